@@ -1,0 +1,48 @@
+"""Cut garments out of photos. Names load on first use, so importing the package is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dresscut.errors import DresscutError
+
+if TYPE_CHECKING:
+    from dresscut.catalog import Catalog, Match
+    from dresscut.correction import Click, correct
+    from dresscut.result import Garment, Person, Segmentation
+    from dresscut.segmenter import segment
+    from dresscut.teaching import teach
+
+__all__ = [
+    "Catalog",
+    "Click",
+    "DresscutError",
+    "Garment",
+    "Match",
+    "Person",
+    "Segmentation",
+    "correct",
+    "segment",
+    "teach",
+]
+
+_HOMES = {
+    "Catalog": "catalog",
+    "Click": "correction",
+    "Garment": "result",
+    "Match": "catalog",
+    "Person": "result",
+    "Segmentation": "result",
+    "correct": "correction",
+    "segment": "segmenter",
+    "teach": "teaching",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dresscut' has no attribute {name!r}")
+    return getattr(import_module(f"dresscut.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,242 @@
+"""What every method returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from dresscut.errors import DresscutError
+from dresscut.names import CLASSES, NOT_GARMENTS, check_name
+from dresscut.photo import Photo
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+Box = tuple[int, int, int, int]
+"""x0, y0, x1, y1 in pixels of the upright photo, far edges excluded."""
+
+
+class Region(NamedTuple):
+    """What one id of a region map stands for. `person` indexes the poses, or is None if nobody wears it."""
+
+    label: str
+    score: float = 1.0
+    person: int | None = None
+
+
+class Pose(NamedTuple):
+    """`joints` is float, 14 x 2 (x, y) in the order of `names.JOINTS`; `visible` is 14 bools."""
+
+    joints: np.ndarray
+    visible: np.ndarray
+
+
+class View(NamedTuple):
+    """What the network saw of one subject. Both grids span `box`, which may reach past the photo's edges.
+
+    `logits` is float32, 17 x rows x columns. `features` is float32, rows x columns x 384, on a grid 8 times coarser.
+    """
+
+    box: Box
+    logits: np.ndarray
+    features: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class _Shape:
+    box: Box
+    ids: tuple[int, ...] = field(repr=False)
+    _region_map: np.ndarray = field(repr=False)
+
+    @property
+    def crop(self) -> np.ndarray:
+        """The part of `mask` inside `box`."""
+        return _select(self._region_map[box_slices(self.box)], self.ids)
+
+    @property
+    def mask(self) -> np.ndarray:
+        """Bool, the photo's height x width. Expanded on each use, so a result stays small."""
+        mask = np.zeros(self._region_map.shape, bool)
+        mask[box_slices(self.box)] = self.crop
+        return mask
+
+    @cached_property
+    def area(self) -> int:
+        """The number of pixels."""
+        return int(np.count_nonzero(self.crop))
+
+
+@dataclass(frozen=True, eq=False)
+class Garment(_Shape):
+    """One garment, in however many pieces it shows. `score` is the chance that it is there and rightly named."""
+
+    label: str
+    score: float
+    person: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Person(_Shape):
+    """A wearer with their clothes. `joints` and `visible` are as in `Pose`; a joint out of view is a guess."""
+
+    joints: np.ndarray = field(repr=False)
+    visible: np.ndarray = field(repr=False)
+
+
+Item = str | Garment | Iterable[str | Garment]
+
+
+class Segmentation:
+    """The garments and people of one photo.
+
+    `region_map` is an unsigned integer array of the photo's size. 0 is background, and id n stands for
+    `regions[n - 1]`. Regions and poses without pixels give no garment and no person.
+    """
+
+    def __init__(
+        self,
+        photo: Photo,
+        region_map: np.ndarray,
+        regions: Sequence[Region] = (),
+        poses: Sequence[Pose] = (),
+        classes: Sequence[str] = CLASSES,
+        views: Sequence[View] = (),
+    ) -> None:
+        if region_map.shape != photo.rgb.shape[:2]:
+            raise ValueError(f"expected a region map of shape {photo.rgb.shape[:2]}, got {region_map.shape}")
+        self.photo, self.region_map = photo, region_map
+        self.regions, self.poses, self.views = tuple(regions), tuple(poses), tuple(views)
+        self.classes = list(classes)
+        self.height, self.width = region_map.shape
+
+        boxes = _region_boxes(region_map, len(regions))
+        people = {}
+        for index, pose in enumerate(poses):
+            if ids := tuple(n for n in boxes if regions[n - 1].person == index):
+                people[index] = Person(union_box(boxes[n] for n in ids), ids, region_map, *pose)
+        order = sorted(people, key=lambda index: -people[index].area) if len(people) > 1 else list(people)
+        self.people = [people[index] for index in order]
+        garments = [
+            Garment(boxes[n], (n,), region_map, label, float(score), None if person is None else order.index(person))
+            for n, (label, score, person) in enumerate(regions, 1)
+            if n in boxes and label not in NOT_GARMENTS
+        ]
+        self.garments = sorted(garments, key=lambda g: (len(order) if g.person is None else g.person, -g.area))
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """Uint8, height x width: each pixel's index into `classes`."""
+        table = np.array([0, *(self.classes.index(region.label) for region in self.regions)], np.uint8)
+        return _look_up(table, self.region_map)
+
+    def mask(self, item: Item = "garments", person: int | None = None) -> np.ndarray:
+        """Bool, height x width, for a class, a Garment, "garments" (all), "person" (with clothes) or a list of them.
+
+        `person` keeps only what belongs to that index of `people`.
+        """
+        ids = self._ids(item)
+        if person is not None:
+            if not 0 <= person < len(self.people):
+                raise DresscutError(f"there is no person {person}: the photo shows {len(self.people)}, counted from 0")
+            ids &= set(self.people[person].ids)
+        return _select(self.region_map, ids)
+
+    def cutout(self, item: Item = "garments", person: int | None = None) -> Image.Image:
+        """The pixels of `mask(item, person)` as an RGBA image of the photo's size, with a soft, clean edge."""
+        from dresscut.matte import cut_out
+
+        return cut_out(self.photo, self.mask(item, person))
+
+    def record(self) -> dict[str, Any]:
+        """The result as plain data: what `results.jsonl` and the HTTP service have in common."""
+        return {
+            "status": "ok" if self.garments else "nothing",
+            "error": None,
+            "width": self.width,
+            "height": self.height,
+            "garments": [
+                {"label": g.label, "score": round(g.score, 4), "person": g.person, "box": list(g.box)}
+                for g in self.garments
+            ],
+        }
+
+    def _ids(self, item: Item) -> set[int]:
+        if isinstance(item, Garment):
+            if item not in self.garments:
+                raise DresscutError(f"that {item.label} belongs to another result")
+            return set(item.ids)
+        if not isinstance(item, str):
+            if not isinstance(item, Iterable):
+                raise DresscutError(f"expected a class name, a Garment or a list of them, got {item!r}")
+            return {n for part in item for n in self._ids(part)}
+        check_name(item, [*self.classes, "garments", "person"])
+        if item == "background":
+            return {0}
+        if item in ("garments", "person"):
+            shapes: Sequence[_Shape] = self.garments if item == "garments" else self.people
+            return {n for shape in shapes for n in shape.ids}
+        return {n for n, region in enumerate(self.regions, 1) if region.label == item}
+
+    def _repr_png_(self) -> bytes:
+        from dresscut.overlay import preview_png
+
+        return preview_png(self)
+
+    def __repr__(self) -> str:
+        found = ", ".join(f"{g.label} {g.score:.2f}" for g in self.garments) or "no garment"
+        return f"<Segmentation {self.width} x {self.height}: {found}>"
+
+
+def box_slices(box: Box) -> tuple[slice, slice]:
+    """The rows and columns of a box."""
+    return slice(box[1], box[3]), slice(box[0], box[2])
+
+
+def mask_box(mask: np.ndarray) -> Box | None:
+    """The tight box of a bool mask, or None if it is empty."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return (x, y, x + width, y + height) if width else None
+
+
+def union_box(boxes: Iterable[Box]) -> Box:
+    """The smallest box around some boxes."""
+    x0, y0, x1, y1 = zip(*boxes, strict=True)
+    return min(x0), min(y0), max(x1), max(y1)
+
+
+def _look_up(table: np.ndarray, region_map: np.ndarray) -> np.ndarray:
+    if region_map.dtype == np.uint8:  # NumPy's indexing is several times slower than OpenCV's 8-bit table
+        return cv2.LUT(region_map, np.resize(table, 256))
+    return table[region_map]
+
+
+def _select(region_map: np.ndarray, ids: Iterable[int]) -> np.ndarray:
+    ids = list(ids)
+    if len(ids) == 1:
+        return region_map == ids[0]
+    table = np.zeros(np.iinfo(region_map.dtype).max + 1, np.uint8)
+    table[ids] = 1
+    return _look_up(table, region_map).view(bool)
+
+
+def _region_boxes(region_map: np.ndarray, count: int) -> dict[int, Box]:
+    """The box of each id that has pixels, read from the starts of the map's runs."""
+    width = region_map.shape[1]
+    flat = region_map.ravel()
+    starts = np.ones(flat.size, bool)
+    np.not_equal(flat[1:], flat[:-1], out=starts[1:])
+    starts[::width] = True
+    first = np.flatnonzero(starts)
+    last = np.append(first[1:], flat.size) - 1
+    ids = flat[first]
+    boxes = {}
+    for n in range(1, count + 1):
+        if (runs := ids == n).any():
+            rows, left = np.divmod(first[runs], width)
+            boxes[n] = (int(left.min()), int(rows[0]), int((last[runs] % width).max()) + 1, int(rows[-1]) + 1)
+    return boxes
