@@ -1,0 +1,1 @@
+"""Rebuilding the models from labelled photos."""
