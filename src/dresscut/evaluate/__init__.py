@@ -1,0 +1,5 @@
+"""Measure any method on labelled photos."""
+
+from dresscut.evaluate.report import Figure, Report, evaluate
+
+__all__ = ["Figure", "Report", "evaluate"]

@@ -1,0 +1,1 @@
+"""The method of "Classification-driven Active Contour for Dress Segmentation" (Yang et al., VISAPP 2016)."""
