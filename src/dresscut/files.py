@@ -1,0 +1,38 @@
+"""Writing a file so that it is either whole or absent."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+
+@contextmanager
+def atomic_file(path: str | os.PathLike[str], scratch: Path | None = None, sync: bool = True) -> Iterator[IO[bytes]]:
+    """A binary file that takes the place of `path` once the block ends without an error. Folders are made as needed.
+
+    scratch: where the file grows, on the same file system; by default beside `path`, hidden.
+    sync: wait for the disk, so that the file also outlives a power cut.
+    """
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = (scratch or path.parent) / f".{os.urandom(8).hex()}.part"
+    try:
+        with open(partial, "xb") as file:
+            yield file
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(partial, path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):  # name the file that the user asked for
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomic(path: str | os.PathLike[str], data: bytes) -> None:
+    """Replace `path` with `data` in one step."""
+    with atomic_file(path) as file:
+        file.write(data)
