@@ -1,6 +1,5 @@
 """Labelled photos, from a label folder or a COCO file, for evaluating, training and teaching."""
 
-import csv
 import json
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,6 +13,8 @@ from PIL import Image, ImageOps
 
 from dresscut.errors import DresscutError
 from dresscut.names import CLASSES, JOINTS
+from dresscut.photo import find_photos
+from dresscut.table import read_table
 
 IGNORE = 255
 
@@ -112,12 +113,10 @@ def _open(path: Any) -> Image.Image:
 
 def _by_id(folder: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
-    suffixes = {*Image.registered_extensions(), ".heic", ".heif"}
-    for file in sorted(folder.rglob("*")):
-        if file.suffix.lower() in suffixes and not file.name.startswith("."):
-            name = file.relative_to(folder).with_suffix("").as_posix()
-            if files.setdefault(name, file) != file:
-                raise DresscutError(f"{files[name]} and {file.name} have the same id; rename one")
+    for file in find_photos(folder) if folder.is_dir() else ():
+        name = file.relative_to(folder).with_suffix("").as_posix()
+        if files.setdefault(name, file) != file:
+            raise DresscutError(f"{files[name]} and {file.name} have the same id; rename one")
     return files
 
 
@@ -130,8 +129,10 @@ def _read_classes(path: Path) -> tuple[str, ...]:
 def _read_rows(path: Path) -> dict[str, dict[str, str]]:
     if not path.is_file():
         return {}
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return {row["id"]: row for row in csv.DictReader(file)}
+    rows = read_table(path, required=["id"]).rows
+    if bad := next((row for row in rows if row.problem), None):
+        raise DresscutError(f"{path}, row {bad.number}: {bad.problem}")
+    return {row.cells["id"]: row.cells for row in rows}
 
 
 def _joints(row: dict[str, str], path: Path) -> np.ndarray:

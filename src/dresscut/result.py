@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -37,14 +37,17 @@ class Pose(NamedTuple):
 
 
 class View(NamedTuple):
-    """What the network saw of one subject. Both grids span `box`, which may reach past the photo's edges.
+    """What the network saw of one subject. Every grid spans `box`.
 
-    `logits` is float32, 17 x rows x columns. `features` is float32, rows x columns x 384, on a grid 8 times coarser.
+    `logits` is float32, 17 x rows x columns. `features` and `texture` are float32, rows x columns x 384, on a grid 8
+    times coarser: the last block's, and the last frozen block's. `network` names the weights that made them.
     """
 
     box: Box
     logits: np.ndarray
     features: np.ndarray
+    texture: np.ndarray
+    network: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +98,8 @@ class Segmentation:
     """The garments and people of one photo.
 
     `region_map` is an unsigned integer array of the photo's size. 0 is background, and id n stands for
-    `regions[n - 1]`. Regions and poses without pixels give no garment and no person.
+    `regions[n - 1]`. Regions and poses without pixels give no garment and no person. `parents` maps each taught class
+    to the built-in class that it refines, or to None.
     """
 
     def __init__(
@@ -106,12 +110,15 @@ class Segmentation:
         poses: Sequence[Pose] = (),
         classes: Sequence[str] = CLASSES,
         views: Sequence[View] = (),
+        parents: Mapping[str, str | None] | None = None,
     ) -> None:
         if region_map.shape != photo.rgb.shape[:2]:
             raise ValueError(f"expected a region map of shape {photo.rgb.shape[:2]}, got {region_map.shape}")
+        if photo.alpha is not None:
+            region_map = region_map * (photo.alpha > 0)
         self.photo, self.region_map = photo, region_map
         self.regions, self.poses, self.views = tuple(regions), tuple(poses), tuple(views)
-        self.classes = list(classes)
+        self.classes, self.parents = list(classes), dict(parents or {})
         self.height, self.width = region_map.shape
 
         boxes = _region_boxes(region_map, len(regions))

@@ -1,19 +1,23 @@
 """The one call."""
 
-import os
-from collections.abc import Sequence
+import hashlib
+from importlib.metadata import version
 
+from dresscut.model_files import ModelPaths, model_files
 from dresscut.names import METHODS, check_name
 from dresscut.photo import PhotoSource, read_photo
 from dresscut.result import Segmentation
-
-ModelPaths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
 
 
 def segment(
     photo: PhotoSource, *, expect: str | None = None, method: str = "network", model: ModelPaths = None
 ) -> Segmentation:
-    """Find the garments and people in a path, a file's bytes, a PIL image or an RGB array. Safe from threads."""
+    """Find the garments and people in a path, a file's bytes, a PIL image or an RGB array. Safe from threads.
+
+    expect: a class that the photo is known to show. If no garment has that name, the likeliest one gets it.
+    method: "network", or "paper" or "grabcut", which look for one dress on one upright person.
+    model: files or folders of your own: a trained model, taught classes, or both.
+    """
     check_name(method, METHODS, "method")
     if method == "network":
         from dresscut import network
@@ -22,3 +26,24 @@ def segment(
     from dresscut import paper
 
     return paper.segment(read_photo(photo), expect, model, grabcut=method == "grabcut")
+
+
+def parent_classes(model: ModelPaths) -> dict[str, str | None]:
+    """The classes that `model` adds to the network's, each with the built-in class that it refines, or None."""
+    if not model:
+        return {}
+    from dresscut.network import load_models
+
+    return load_models(model).parents
+
+
+def model_identity(method: str, model: ModelPaths) -> str:
+    """A fingerprint that changes with the release, the method or the content of a model."""
+    digest = hashlib.sha256(f"{version('dresscut')} {method}".encode())
+    if method == "network":
+        from dresscut.network import network_identity
+
+        digest.update(network_identity(model).encode())
+    for file in model_files(model, (".onnx", ".model", ".npz")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
