@@ -129,7 +129,7 @@ def _read_classes(path: Path) -> tuple[str, ...]:
 def _read_rows(path: Path) -> dict[str, dict[str, str]]:
     if not path.is_file():
         return {}
-    rows = read_table(path, required=["id"]).rows
+    rows = list(read_table(path, required=["id"]).rows)
     if bad := next((row for row in rows if row.problem), None):
         raise DresscutError(f"{path}, row {bad.number}: {bad.problem}")
     return {row.cells["id"]: row.cells for row in rows}
