@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import colorsys
 import io
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import cv2
@@ -13,7 +14,7 @@ from PIL import Image, ImageDraw
 from dresscut.sheet import caption_font, shorten
 
 if TYPE_CHECKING:
-    from dresscut.result import Segmentation
+    from dresscut.result import Garment, Segmentation
 
 _COLOURS = (
     *((0, 0, 0), (120, 80, 40), (250, 200, 160), (0, 130, 255), (255, 140, 0), (240, 30, 90), (150, 60, 220)),
@@ -30,10 +31,13 @@ def class_colour(index: int) -> tuple[int, int, int]:
     return round(red * 255), round(green * 255), round(blue * 255)
 
 
-def overlay(result: Segmentation, longest: int | None = None, legend: bool = True) -> Image.Image:
+def overlay(
+    result: Segmentation, longest: int | None = None, legend: bool = True, garments: Sequence[Garment] | None = None
+) -> Image.Image:
     """The photo with each garment tinted and outlined, and a legend to its right, as an RGB image.
 
     longest: shrink the photo until neither side is longer than this.
+    garments: draw only these.
     """
     rgb, regions = result.photo.rgb, result.region_map
     scale = 1.0 if longest is None else min(1.0, longest / max(regions.shape))
@@ -46,7 +50,7 @@ def overlay(result: Segmentation, longest: int | None = None, legend: bool = Tru
     else:
         rgb = rgb.copy()
     entries = []
-    for garment in result.garments:
+    for garment in result.garments if garments is None else garments:
         colour = class_colour(result.classes.index(garment.label))
         mask = (regions == garment.ids[0]).view(np.uint8)
         x, y, width, height = cv2.boundingRect(mask)

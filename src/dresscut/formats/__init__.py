@@ -1,1 +1,1 @@
-"""A result in the formats that other tools read. Each module holds one format's converters."""
+"""A result in the formats that other tools read. Each module holds one format's converters, and writes no file."""

@@ -1,0 +1,160 @@
+"""Running jobs on Ray Data. Workers read and write the photos themselves; only jobs and records pass through Ray."""
+
+import json
+import logging
+import os
+import secrets
+import site
+import sys
+import tempfile
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from dresscut.batch.sources import Job
+from dresscut.batch.threads import Outcome, threads_per_photo
+from dresscut.batch.worker import Worker
+from dresscut.cores import usable_cores
+from dresscut.errors import DresscutError, require_extra
+from dresscut.model_files import model_files
+from dresscut.segmenter import model_identity
+
+LOCAL = "local"
+
+_LARGEST_BLOCK = 16  # photos
+_RETRIES = 2  # of a block whose worker died
+
+
+def run_on_ray(
+    worker: Worker, jobs: Sequence[Job], address: str, workers: int | None
+) -> Generator[Outcome, None, None]:
+    """Each job's outcome, once. A photo that kills every worker it is given to is recorded as failed."""
+    require_extra("ray", "ray", "pyarrow", "pandas")
+    with _connected(address, workers) as cores:
+        size = min(workers or cores, len(jobs))
+        left = dict(enumerate(jobs))
+        # Photos that shared a block with a deadly one get a second round, each alone.
+        for block in (max(1, min(_LARGEST_BLOCK, len(jobs) // (8 * size))), 1):
+            for index, outcome in _round(worker, dict(left), block, size) if left else ():
+                if left.pop(index, None):
+                    yield outcome
+        for job in left.values():
+            yield worker.fail(job, f"cannot cut {job.photo}: its worker kept dying, perhaps for lack of memory")
+
+
+@contextmanager
+def private_environment() -> Iterator[dict[str, str]]:
+    """Variables under which a new cluster listens on loopback alone, needs a token and contacts nothing outside."""
+    with tempfile.TemporaryDirectory() as home:
+        # Unless this file is in its home folder, Ray asks the clouds' metadata services even with statistics off.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        yield {
+            "HOME": home,
+            "PYTHONUSERBASE": site.getuserbase(),
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray's switch for loopback, on every system
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        }
+
+
+class _Cutter:
+    """One of Ray's actors, which loads the model once."""
+
+    def __init__(self, worker: Worker, models: Sequence[tuple[str, bytes]]) -> None:
+        self._lifetime = ExitStack()
+        self._lifetime.enter_context(threads_per_photo(worker.options.method, 1))
+        folder = self._lifetime.enter_context(tempfile.TemporaryDirectory())
+        paths = [Path(folder, f"{index}-{name}") for index, (name, _) in enumerate(models)]
+        for path, (_, data) in zip(paths, models, strict=True):
+            path.write_bytes(data)
+        self._worker = replace(worker, options=replace(worker.options, models=paths))
+        self._problem = None
+        if model_identity(worker.options.method, paths) != worker.identity:
+            self._problem = "a node has another version of dresscut than this machine"
+        elif not worker.ledger.shared_files():
+            self._problem = f"a node cannot see {worker.ledger.folder.place}; use shared storage or S3"
+
+    def __call__(self, row: Mapping[str, Any]) -> dict[str, str]:
+        outcomes, problem = [], self._problem
+        try:
+            for index, fields in json.loads(row["jobs"]) if problem is None else ():
+                outcomes.append((index, self._worker(Job(**fields))))
+        except OSError as error:
+            problem = str(error)
+        return {"outcomes": json.dumps(outcomes), "problem": problem or ""}
+
+
+def _round(worker: Worker, jobs: dict[int, Job], block: int, size: int) -> Iterator[tuple[int, Outcome]]:
+    import ray.data
+
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = context.print_on_execution_start = False
+    context.max_errored_blocks = -1
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    items = list(jobs.items())
+    rows = [
+        {"jobs": json.dumps([(index, asdict(job)) for index, job in items[first : first + block]])}
+        for first in range(0, len(items), block)
+    ]
+    files = model_files(worker.options.models, (".onnx", ".model") if worker.options.method == "network" else (".npz",))
+    size = min(size, len(rows))
+    dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
+        _Cutter,
+        fn_constructor_args=(worker, [(file.name, file.read_bytes()) for file in files]),
+        compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
+        num_cpus=1,
+        max_task_retries=_RETRIES,
+    )
+    for batch in dataset.iter_batches(batch_size=None, prefetch_batches=0):
+        for outcomes, problem in zip(batch["outcomes"], batch["problem"], strict=True):
+            yield from json.loads(outcomes)
+            if problem:
+                raise DresscutError(problem)
+
+
+@contextmanager
+def _connected(address: str, workers: int | None) -> Iterator[int]:
+    """Inside, Ray is connected; the value is the cluster's cores. A connection that the program has made is used."""
+    if address.startswith("ray://"):
+        raise DresscutError("Ray Data does not work through ray://; run on a node of the cluster, with --ray auto")
+    with ExitStack() as stack:
+        if "ray" not in sys.modules or not sys.modules["ray"].is_initialized():
+            _connect(stack, address, workers)
+        import ray
+
+        try:
+            yield max(1, int(ray.cluster_resources().get("CPU", 0)))
+        except ray.exceptions.RayError as error:
+            raise DresscutError(f"Ray failed: {str(error).strip().splitlines()[-1]}") from error
+
+
+def _connect(stack: ExitStack, address: str, workers: int | None) -> None:
+    settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address == LOCAL:
+        settings |= {"include_dashboard": False, "num_cpus": workers or usable_cores(), "object_store_memory": 2**28}
+        settings["runtime_env"] = {"env_vars": {"HOME": str(Path.home())}}  # the workers need the user's S3 settings
+        variables = stack.enter_context(private_environment())
+        stack.callback(_restore, {name: os.environ.get(name) for name in variables})
+        os.environ.update(variables)
+    import ray
+
+    if address == LOCAL and ray._private.ray_constants.ENABLE_RAY_CLUSTER:
+        raise DresscutError("Ray was imported before it could be kept to loopback; call ray.init() yourself")
+    try:
+        ray.init(address, **settings)
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        raise DresscutError(f"cannot reach Ray at {address}: {str(error).strip().splitlines()[0]}") from error
+    stack.callback(ray.shutdown)
+    if address == LOCAL:
+        _restore({"HOME": settings["runtime_env"]["env_vars"]["HOME"]})
+
+
+def _restore(variables: Mapping[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value

@@ -1,0 +1,203 @@
+"""From the inputs on a command line to one job for each photo."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from dresscut.batch.ledger import Ledger
+from dresscut.batch.naming import Template
+from dresscut.batch.options import ListOptions, Options
+from dresscut.batch.storage import STATE, LocalFolder, RemoteFolder, is_remote
+from dresscut.errors import DresscutError
+from dresscut.formats.writers import safe_name
+from dresscut.names import NOT_GARMENTS, check_name
+from dresscut.photo import find_photos, has_photo_suffix, is_hidden
+from dresscut.products import ImageFinder, Product, is_product_list, read_products
+from dresscut.products.images import is_url, reference_parts
+
+STDIN = "-"
+
+
+@dataclass(slots=True)
+class Job:
+    """One photo to cut.
+
+    photo: its path as the user knows it. source: where any machine finds it.
+    key, origin, wanted, stem, stamp: as in `ledger.Entry`.
+    optional: pass it over if it cannot be read. fields: more for its record. data: its bytes, if it has no file.
+    """
+
+    photo: str
+    source: str
+    key: str
+    origin: str
+    wanted: str
+    stamp: str
+    expect: str | None = None
+    optional: bool = False
+    fields: dict[str, Any] | None = None
+    data: bytes | None = None
+    stem: str = ""
+
+
+@dataclass
+class Found:
+    """The jobs by their keys, the records of rows that gave none, the inputs' origins, and notes for the user."""
+
+    jobs: dict[str, Job] = field(default_factory=dict)
+    failures: list[dict[str, Any]] = field(default_factory=list)
+    origins: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+
+def failure(photo: str, error: str, fields: dict[str, Any] | None = None) -> dict[str, Any]:
+    """The record of a photo that failed."""
+    record = {"status": "failed", "error": " ".join(error.split()), "width": None, "height": None, "garments": []}
+    return {"photo": photo, **record, **(fields or {})}
+
+
+class Finder:
+    """Gathers a run's jobs. The files that runs have written are never among them."""
+
+    def __init__(self, ledger: Ledger, options: Options, lists: ListOptions, classes: Sequence[str]) -> None:
+        self.found = Found()
+        self._out, self._options, self._lists, self._classes = ledger.folder, options, lists, classes
+        self._ours = cache(ledger.outputs)
+        self._template = Template(options.name)
+        self._skip = [Path(self._out.place)] if isinstance(self._out, LocalFolder) else []
+        self._real_folder: Callable[[str], str] = cache(os.path.realpath)
+        self._outputs_in: Callable[[Path], set[str]] = cache(self._read_outputs)
+
+    def add(self, place: str | bytes) -> None:
+        """Add a photo, a folder or a product list, or a photo's bytes."""
+        if isinstance(place, bytes):
+            wanted = self._template.stem(PurePosixPath("stdin"))
+            job = Job(STDIN, STDIN, STDIN, STDIN, wanted, os.urandom(8).hex(), self._options.expect, data=place)
+            self.found.jobs[STDIN] = job
+        elif is_url(place):
+            raise DresscutError(f"{place}: put web addresses in a product list, and give --download")
+        elif is_remote(place):
+            self._add_remote(place.rstrip("/"))
+        elif os.path.isdir(place):
+            self._add_folder(Path(place))
+        elif not self._is_ours(source := self._absolute(place)):
+            if is_product_list(place) and os.path.isfile(place):
+                self._add_list(Path(place))
+            else:
+                self._add(place, source, self._origin(source), self._template.stem(PurePosixPath(Path(place).name)))
+
+    def _add(self, photo: str, source: str, origin: str, wanted: str, stamp: str | None = None) -> Job:
+        key = self._out.path_to(source)
+        stamp = _stamp(source) if stamp is None else stamp
+        return self.found.jobs.setdefault(key, Job(photo, source, key, origin, wanted, stamp, self._options.expect))
+
+    def _add_folder(self, folder: Path) -> None:
+        origin, count = self._origin(os.path.realpath(folder)), 0
+        for path in find_photos(folder, self._skip):
+            inner = PurePosixPath(path.relative_to(folder).as_posix())
+            if not self._is_ours(source := self._absolute(path)) and not self._is_other_output(folder, inner):
+                job = self._add(str(path), source, origin, self._template.stem(inner))
+                job.optional = not has_photo_suffix(path) and path.is_file()
+                count += 1
+        if not count:
+            self.found.notes.append(f"{folder} holds no photos")
+
+    def _add_remote(self, url: str) -> None:
+        if is_product_list(url):
+            raise DresscutError(f"{url}: copy a product list to this machine first")
+        origin, files = self._origin(url), RemoteFolder(url).stamps()
+        if not files:
+            self.found.failures.append(failure(url, f"cannot read {url}: there is no such file or folder"))
+        below_output = f"{self._out.place}/" if self._out.place.startswith(f"{url}/") else None
+        for name, (_, stamp) in files.items():
+            source, inner = f"{url}/{name}".rstrip("/"), PurePosixPath(name or url.rpartition("/")[2])
+            stray = name and (not has_photo_suffix(name) or any(map(is_hidden, inner.parts)))
+            if not (stray or self._is_ours(source) or (below_output and source.startswith(below_output))):
+                self._add(source, source, origin, self._template.stem(inner), stamp)
+
+    def _add_list(self, path: Path) -> None:
+        lists, origin = self._lists, self._origin(self._absolute(path))
+        try:
+            listed = read_products(path, lists.categories, encoding=lists.encoding)
+        except DresscutError as error:
+            self.found.failures.append(failure(str(path), str(error)))
+            self.found.origins.discard(origin)
+            return
+        self.found.notes += listed.notes()
+        for bad in listed.bad_rows:
+            self.found.failures.append(failure(str(path), f"{path}, {bad}", {"id": bad.id, "row": bad.row}))
+        references = (image for product in listed.products for image in product.images)
+        finder = ImageFinder(references, path.parent, lists.images, lists.download, skip=self._skip)
+        for product in listed.products:
+            if product.expect is not None:
+                check_name(product.expect, self._classes[len(NOT_GARMENTS) :], f"class for {product.category}:")
+            for number, reference in enumerate(product.images, 1):
+                fields = {"id": product.id, "row": product.row}
+                try:
+                    self._add_image(product, number, finder.locate(reference), lists.images or path.parent, origin)
+                except DresscutError as error:
+                    problem = f"{path}, row {product.row} ({product.id}): {error}"
+                    self.found.failures.append(failure(reference, problem, fields))
+
+    def _add_image(self, product: Product, number: int, place: Path | str, root: Path, origin: str) -> None:
+        if isinstance(place, Path):
+            source = self._absolute(place)
+            below = Path(os.path.abspath(place)).is_relative_to(os.path.abspath(root))
+            inner, stamp = Path(os.path.relpath(place, root) if below else place.name).as_posix(), _stamp(source)
+            if self._is_ours(source):
+                raise DresscutError(f"{place} is an output of an earlier run")
+        else:
+            source, inner, stamp = place, safe_name(["photo", *reference_parts(place)][-1]), "downloaded"
+        group = product.group and safe_name(product.group)
+        wanted = self._template.stem(PurePosixPath(inner), safe_name(product.id), group, number)
+        expect = product.expect if product.expect in self._options.expectable(self._classes) else self._options.expect
+        # Sizes of one article share their photos, which are cut once unless the outputs would differ.
+        for key in self._keys(source, product):
+            fields = {"id": product.id, "row": product.row, "ids": [], "expect": expect}
+            job = Job(str(place), source, key, origin, wanted, stamp, expect, fields=fields)
+            job = self.found.jobs.setdefault(key, job)
+            if job.fields and job.expect == expect and (job.wanted == wanted or "id" not in self._template.fields):
+                job.fields["ids"].append(product.id)
+                return
+
+    def _keys(self, source: str, product: Product) -> Iterator[str]:
+        yield (key := self._out.path_to(source))
+        yield f"{key}\0{product.expect}"
+        yield f"{key}\0{product.expect}\0{product.id}"
+
+    def _origin(self, source: str) -> str:
+        self.found.origins.add(origin := self._out.path_to(source))
+        return origin
+
+    def _absolute(self, path: str | Path) -> str:
+        """Links to folders are resolved. A link to a photo is a photo of its own."""
+        folder, name = os.path.split(path)
+        return os.path.join(self._real_folder(folder or "."), name)
+
+    def _is_ours(self, source: str) -> bool:
+        inside = source.startswith(self._out.place)
+        return inside and self._out.path_to(source).removeprefix(f"{self._out.place}/") in self._ours()
+
+    def _is_other_output(self, folder: Path, inner: PurePosixPath) -> bool:
+        """Whether a run into some other folder inside this input wrote the file."""
+        return any(str(inner.relative_to(above)) in self._outputs_in(folder / above) for above in inner.parents)
+
+    def _read_outputs(self, folder: Path) -> set[str]:
+        if not os.path.isdir(folder / STATE) or os.path.realpath(folder) == self._out.place:
+            return set()
+        return Ledger(LocalFolder(str(folder))).outputs()
+
+
+def _stamp(path: str) -> str:
+    """Changes whenever a regular file does. For anything else it is never the same twice."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    if not stat.S_ISREG(status.st_mode):
+        return os.urandom(8).hex()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,0 +1,44 @@
+"""Masks of what a virtual try-on model may repaint."""
+
+import cv2
+import numpy as np
+
+from dresscut.formats.body import body_parts, part_mask, torso_length
+from dresscut.names import check_name
+from dresscut.result import Segmentation
+
+_UPPER, _LOWER = {"top", "outerwear", "dress", "jumpsuit"}, {"skirt", "pants", "legwear", "belt", "dress", "jumpsuit"}
+CLOTHES = {"upper": _UPPER, "lower": _LOWER, "overall": _UPPER | _LOWER}
+_SKIN = {"upper": {"arm", "neck", "torso"}, "lower": {"leg"}, "overall": {"arm", "neck", "torso", "leg"}}
+_KEPT = {"hair", "bag", "hat", "glasses", "scarf"}
+_SPARED = {"face", "glasses", "hand", "foot", "shoe"}
+_ROOM = 0.1  # for a looser garment, in torso lengths
+
+
+def repaint_mask(result: Segmentation, region: str = "upper", person: int = 0) -> np.ndarray:
+    """Bool, height x width: one person's "upper", "lower" or "overall" clothes, with room for others of another cut.
+
+    A dress or a jumpsuit is in all three. The face, hands and feet, and other people, are in none.
+    """
+    check_name(region, list(CLOTHES), "region")
+    parts = body_parts(result, person)
+    target = part_mask(parts, CLOTHES[region])
+    if region == "upper" and part_mask(parts, {"dress", "jumpsuit"}).any():
+        target |= part_mask(parts, {"belt"})
+    # The hull hides the old garment's outline, which the model would otherwise follow.
+    covered = (target | part_mask(parts, _SKIN[region])).view(np.uint8)
+    outlines, _ = cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    mask = np.zeros(parts.shape, np.uint8)
+    if outlines:
+        hull = cv2.convexHull(np.concatenate(outlines))
+        cv2.fillConvexPoly(mask, hull, 1)
+        cv2.polylines(mask, [hull], True, 1, min(2000, max(1, round(2 * _ROOM * torso_length(result.people[person])))))
+    others = (CLOTHES["overall"] - CLOTHES[region]) | ({"arm"} - _SKIN[region])
+    mask[part_mask(parts, _KEPT | others)] = 0
+    seam = np.ones((max(parts.shape) // 250 | 1,) * 2, np.uint8)
+    mask |= cv2.dilate(target.view(np.uint8), seam)
+    mask[part_mask(parts, _SPARED)] = 0
+    for index, other in enumerate(result.people):
+        if index != person:
+            mask[other.mask] = 0
+    return mask.view(bool)

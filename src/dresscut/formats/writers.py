@@ -1,0 +1,219 @@
+"""The files that each format makes of a photo, and the files that all photos share."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import IO, Any, NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+
+from dresscut.formats import coco, cvat, label_studio, labelme, parsing, repaint, viton, yolo
+from dresscut.formats.masks import binary_mask
+from dresscut.formats.publish import SUFFIXES, Look, encode, publish
+from dresscut.formats.selection import Piece, merge
+from dresscut.matte import cut_out_pixels
+from dresscut.model_files import ModelPaths
+from dresscut.overlay import overlay
+from dresscut.result import Garment, Segmentation
+
+_LONGEST_LABEL = 40  # bytes in a file's name
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """One photo's result and what is wanted of it.
+
+    stem: the outputs' path without label or extension. separator: what joins a label to it; None to do without.
+    photo: the photo's path from the output folder. filtered: whether `pieces` leave anything out.
+    """
+
+    result: Segmentation
+    pieces: Sequence[Piece]
+    stem: str
+    separator: str | None
+    photo: str
+    look: Look
+    person: int | None
+    filtered: bool
+    paper_model: ModelPaths
+
+    @property
+    def garments(self) -> list[Garment]:
+        """The garments of all pieces, in the result's order."""
+        wanted = merge(self.pieces).garments
+        return [garment for garment in self.result.garments if garment in wanted]
+
+    @property
+    def has_person(self) -> bool:
+        """Whether the chosen person, or else the first, is there."""
+        return (self.person or 0) < len(self.result.people)
+
+    @property
+    def flat_stem(self) -> str:
+        """`stem` for tools that allow no folders, spaces or inner extensions; a changed one gets a checksum."""
+        name = re.sub(r"[^\w-]+", "_", self.stem)
+        digest = hashlib.sha256(self.stem.encode(errors="backslashreplace")).hexdigest()
+        return name if name == self.stem else f"{safe_name(name, 180)}-{digest[:10]}"
+
+    def name(self, label: str, suffix: str) -> str:
+        """The path of a file that stands beside the cut-outs."""
+        return f"{self.stem}{self.separator or '.'}{label}{suffix}"
+
+
+class File(NamedTuple):
+    """`name` is a path below the output folder. Unless it is `fixed` by the format, it is numbered if it is taken."""
+
+    name: str
+    data: bytes
+    garments: Sequence[Garment] | None = None  # None for all that were chosen
+    fixed: bool = True
+
+
+Parts = Callable[[], Iterator[Any]]
+Finisher = Callable[[IO[bytes], Parts, Sequence[str]], object]
+
+
+@dataclass(frozen=True)
+class Format:
+    """`part` is a photo's share of the `shared` files, as plain data. Each of those is written from all the parts."""
+
+    files: Callable[[Sitting], Iterable[File]] = lambda sitting: ()
+    part: Callable[[Sitting], Any] | None = None
+    shared: Mapping[str, Finisher] = field(default_factory=dict)
+
+
+def safe_name(text: str, longest: int = 120) -> str:
+    """Any text as one visible part of a path on any system, of at most `longest` bytes."""
+    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", text).encode(errors="replace")[:longest].decode(errors="ignore")
+    return re.sub(r"^[. ]|[. ]$|\?", "_", name) or "_"
+
+
+def _label(piece: Piece) -> str:
+    return safe_name(piece.label.replace(".", "_"), _LONGEST_LABEL)
+
+
+def _cutouts(s: Sitting) -> Iterator[File]:
+    suffix = SUFFIXES[s.look.type]
+    for piece in s.pieces:
+        picture = publish(cut_out_pixels(s.result.photo, piece.mask(s.result)), s.look)
+        name = s.stem + suffix if s.separator is None and len(s.pieces) == 1 else s.name(_label(piece), suffix)
+        yield File(name, encode(picture, s.look.type, s.look.quality), piece.garments, fixed=False)
+
+
+def _masks(s: Sitting) -> Iterator[File]:
+    for piece in s.pieces:
+        data = encode(binary_mask(piece.mask(s.result)))
+        yield File(s.name(f"{_label(piece)}-mask", ".png"), data, piece.garments, fixed=False)
+
+
+def _labels(s: Sitting) -> Iterator[File]:
+    ids = s.result.labels * merge(s.pieces).mask(s.result) if s.filtered else s.result.labels
+    yield File(f"labels/{s.stem}.png", encode(ids))
+
+
+def _overlay(s: Sitting) -> Iterator[File]:
+    yield File(s.name("overlay", ".jpg"), encode(overlay(s.result, garments=s.garments), "jpeg"), fixed=False)
+
+
+def _stages(s: Sitting) -> Iterator[File]:
+    from dresscut.paper import stages_sheet
+
+    yield File(s.name("stages", ".png"), encode(stages_sheet(s.result.photo, s.paper_model)), fixed=False)
+
+
+def _upright_copy(s: Sitting) -> bytes:
+    """Tools differ in the files and orientations that they read, so each gets a plain JPEG."""
+    return encode(s.result.photo.rgb, "jpeg", 95)
+
+
+def _yolo(s: Sitting) -> Iterator[File]:
+    yield File(f"yolo/labels/{s.flat_stem}.txt", yolo.yolo_labels(s.result, s.garments).encode())
+    yield File(f"yolo/images/{s.flat_stem}.jpg", _upright_copy(s))
+
+
+def _labelme(s: Sitting) -> Iterator[File]:
+    document = labelme.labelme_document(s.result, f"{s.stem.rpartition('/')[2]}.jpg", s.garments)
+    yield File(f"labelme/{s.stem}.json", json.dumps(document, indent=2).encode())
+    yield File(f"labelme/{s.stem}.jpg", _upright_copy(s))
+
+
+def _label_studio_image(s: Sitting) -> str:
+    return f"label-studio/images/{s.stem}.jpg"
+
+
+def _label_studio_task(s: Sitting) -> dict[str, Any]:
+    url = "/data/local-files/?d=" + quote(_label_studio_image(s), errors="surrogateescape")
+    return label_studio.label_studio_task(s.result, url, s.garments)
+
+
+def _parse_map(folder: str, convert: Callable[[Segmentation, int | None], Any], s: Sitting) -> Iterator[File]:
+    if s.person is None or s.has_person:
+        yield File(f"{folder}/{s.stem}.png", encode(convert(s.result, s.person)))
+
+
+def _repaint(region: str, s: Sitting) -> Iterator[File]:
+    shape = s.result.height, s.result.width
+    mask = repaint.repaint_mask(s.result, region, s.person or 0) if s.has_person else np.zeros(shape, bool)
+    yield File(s.name(f"tryon-{region}", ".png"), encode(binary_mask(mask)), fixed=False)
+
+
+def _viton(s: Sitting) -> Iterator[File]:
+    for name, data in viton.viton_files(s.result, s.flat_stem, s.person or 0, s.garments).items():
+        yield File(f"viton-hd/test/{name}", data)
+
+
+def _viton_part(s: Sitting) -> tuple[str, bool, bool]:
+    return s.flat_stem, s.has_person, viton.viton_cloth(s.result, s.person or 0, s.garments) is not None
+
+
+def _viton_list(name: str, file: IO[bytes], parts: Parts, classes: Sequence[str]) -> None:
+    photos = list(parts())
+    people, cloths = ([photo[0] for photo in photos if photo[column]] for column in (1, 2))
+    file.write(viton.viton_pairs(people, cloths)[name].encode())
+
+
+def _of_classes(text: Callable[[Sequence[str]], str]) -> Finisher:
+    return lambda file, parts, classes: file.write(text(classes).encode())
+
+
+def _of_parts(write: Callable[[IO[bytes], Iterable[Any]], None]) -> Finisher:
+    return lambda file, parts, classes: write(file, parts())
+
+
+def _class_lines(classes: Sequence[str]) -> str:
+    return "".join(" ".join(name.split()) + "\n" for name in classes)
+
+
+FORMATS = {
+    "cutout": Format(_cutouts),
+    "mask": Format(_masks),
+    "labels": Format(_labels, shared={"classes.txt": _of_classes(_class_lines)}),
+    "overlay": Format(_overlay),
+    "coco": Format(
+        part=lambda s: coco.coco_entry(s.result, s.photo, s.garments), shared={"coco.json": _of_parts(coco.write_coco)}
+    ),
+    "yolo": Format(_yolo, shared={"yolo/data.yaml": _of_classes(yolo.yolo_yaml)}),
+    "labelme": Format(_labelme),
+    "cvat": Format(
+        part=lambda s: cvat.cvat_entry(s.result, s.stem, s.garments), shared={"cvat.zip": _of_parts(cvat.write_cvat)}
+    ),
+    "label-studio": Format(
+        lambda s: [File(_label_studio_image(s), _upright_copy(s), ())],
+        _label_studio_task,
+        {
+            "label-studio/tasks.json": _of_parts(coco.write_json_list),
+            "label-studio/config.xml": _of_classes(label_studio.label_studio_config),
+        },
+    ),
+    "atr": Format(partial(_parse_map, "atr", parsing.atr_map)),
+    "lip": Format(partial(_parse_map, "lip", parsing.lip_map)),
+    **{f"tryon-{region}": Format(partial(_repaint, region)) for region in repaint.CLOTHES},
+    "viton-hd": Format(
+        _viton, _viton_part, {f"viton-hd/{name}": partial(_viton_list, name) for name in viton.viton_pairs([], [])}
+    ),
+    "stages": Format(_stages),
+}
