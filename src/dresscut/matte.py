@@ -3,8 +3,12 @@
 A pixel on the edge is a mix, I = alpha F + (1 - alpha) B. Local means on either side stand in for F and B, which makes
 alpha a projection; where the sides look alike or are busy, alpha falls back to the blurred mask. The pixel's colour is
 then the local F plus its share of what the mix leaves unexplained (Forte and Pitie, "Approximate fast foreground
-colour estimation", 2021). Only the tiles that the edge crosses are touched.
+colour estimation", 2021). This is done twice: first in a wide band, to move the mask's edge by a few pixels onto the
+photo's, and then in a narrow one, where F and B are known better. Only the tiles that the edge crosses are touched.
 """
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,13 +18,49 @@ from dresscut.photo import Photo
 
 # Lengths are in cells. A cell is one pixel in a small photo and a few in a large one, whose edges are wider.
 _PIXELS_PER_CELL = 1400  # of the photo's longer side
-_TILE, _HALO = 32, 8
-_TILES_AT_ONCE = 64
-_BAND = 1.3  # the blur whose reach is the band in which alpha may change
-_PRIOR = 0.8  # the blur of the mask that alpha falls back to
-_WINDOW = 9  # the side over which F and B are averaged
-_NOISE = 12.0  # variance of a flat area, summed over the channels
-_TRUST = 0.03  # variance of the fallback: raising it follows colour more
+_TILE, _HALO = 40, 8
+_SIDE = _TILE + 2 * _HALO
+_TILES_AT_ONCE = 48
+_FALLBACK_BLUR = 0.8
+_DEAD_ZONE = 0.03  # alpha this near to 0 or 1 is noise
+
+
+class _Pass(NamedTuple):
+    """band: the blur within whose reach alpha may change. window: the side over which F and B are averaged.
+
+    purity: raising it takes F and B from further off the edge.
+    noise: a variance, summed over the channels; raising it ignores fainter differences between F and B.
+    trust, trust_at_edge: raising them follows colour more, across the band and where the fallback is half opaque.
+    """
+
+    band: float
+    window: int
+    purity: float
+    noise: float
+    trust: float
+    trust_at_edge: float
+
+
+_SNAP = _Pass(band=1.8, window=11, purity=16, noise=4000, trust=4.0, trust_at_edge=0.0)
+_SOFTEN = _Pass(band=1.0, window=5, purity=24, noise=12, trust=0.003, trust_at_edge=0.2)
+
+
+class _Edge(NamedTuple):
+    """Some cells of the band. Colours are float32, 3 x cells, and `slope` is the fallback's along y and x."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    fore: np.ndarray
+    back: np.ndarray
+    fallback: np.ndarray
+    slope: np.ndarray
+    doubt: np.ndarray
+
+    def alpha(self, pixels: np.ndarray, fallback: np.ndarray) -> np.ndarray:
+        """For colours of 3 x any x cells: the projection, drawn towards the fallback as far as it is in doubt."""
+        gap = self.fore - self.back
+        projection = np.einsum("ikj,ij->kj", pixels - self.back[:, None], gap)
+        return (projection + self.doubt * fallback) / (np.einsum("ij,ij->j", gap, gap) + self.doubt)
 
 
 def cut_out(photo: Photo, mask: np.ndarray) -> Image.Image:
@@ -37,94 +77,118 @@ def cut_out_pixels(photo: Photo, mask: np.ndarray) -> np.ndarray:
         return rgba
     cell = max(1, round(max(solid.shape) / _PIXELS_PER_CELL))
     reach = _HALO * cell
-    window = np.s_[max(0, y - reach) : y + height + reach, max(0, x - reach) : x + width + reach]
+    top, left = max(0, y - reach), max(0, x - reach)
+    window = np.s_[top : y + height + reach, left : x + width + reach]
     solid, out = solid[window], rgba[window]
-    colours = (photo.rgb if photo.colours is None else photo.colours)[window]
-    cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), solid, out)
+    rgb = _cells(photo.rgb[window], cell)
+    cover = _snap(rgb, _cells(solid * np.uint8(255), cell))
 
-    corners = _edge_tiles(solid, cell)
-    for first in range(0, len(corners), _TILES_AT_ONCE):
-        some = corners[first : first + _TILES_AT_ONCE]
-        rows, columns, pixels = _soften(_stack(photo.rgb[window], some, cell), _stack(solid, some, cell), cell)
-        tile, row = np.divmod(rows, (_TILE + 2 * _HALO) * cell)
-        ys, xs = some[tile, 0] + row - reach, some[tile, 1] + columns - reach
-        inside = (ys < solid.shape[0]) & (xs < solid.shape[1])
-        if photo.alpha is not None:
-            # Beside transparent pixels the file already has its own edge, which is better than any estimate.
-            clear = (_stack(photo.alpha[window], some, cell) == 0).view(np.uint8)
-            kept = inside & cv2.dilate(clear, np.ones((6 * cell + 1,) * 2, np.uint8))[rows, columns].view(bool)
-            pixels[kept, :3], pixels[kept, 3] = colours[ys[kept], xs[kept]], 255
-        out[ys[inside], xs[inside]] = pixels[inside]
+    opaque = cv2.cvtColor((photo.rgb if photo.colours is None else photo.colours)[window], cv2.COLOR_RGB2RGBA)
+    inside = cv2.resize((cover > 127).view(np.uint8), None, fx=cell, fy=cell, interpolation=cv2.INTER_NEAREST)
+    cv2.copyTo(opaque, inside[: len(solid), : solid.shape[1]], out)
+    for edge in _edges(rgb, cover, _SOFTEN):
+        _soften(rgba, photo.rgb, edge, (top, left), cell)
     if photo.alpha is not None:
+        # Beside transparent pixels the file has an edge of its own, which is better than any estimate.
+        clear = cv2.dilate((photo.alpha[window] == 0).view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
+        cv2.copyTo(opaque, clear & cv2.dilate(solid, np.ones((reach // 2 + 1,) * 2, np.uint8)), out)
         out[..., 3] = cv2.multiply(cv2.extractChannel(out, 3), photo.alpha[window], scale=1 / 255)
         out[out[..., 3] == 0] = 0
     return rgba
 
 
-def _edge_tiles(solid: np.ndarray, cell: int) -> np.ndarray:
-    """The top left corners (y, x) of the tiles in or near which the mask changes."""
-    size, near = _TILE * cell, _HALO * cell // 2
-    tops, lefts = np.arange(0, solid.shape[0], size), np.arange(0, solid.shape[1], size)
-    strips = [solid[max(0, top - near) : top + size + near] for top in tops]
-    starts, ends = np.maximum(lefts - near, 0), np.minimum(lefts + size + near, solid.shape[1])
-    corners = []
-    for top, strip in zip(tops, strips, strict=True):
-        running = np.append(0, cv2.reduce(strip, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).cumsum())
-        counts = running[ends] - running[starts]
-        corners += [(top, left) for left in lefts[(counts > 0) & (counts < len(strip) * (ends - starts))]]
-    return np.array(corners, int).reshape(-1, 2)
+def _cells(image: np.ndarray, cell: int) -> np.ndarray:
+    if cell == 1:
+        return image
+    padded = cv2.copyMakeBorder(image, 0, -len(image) % cell, 0, -image.shape[1] % cell, cv2.BORDER_REPLICATE)
+    return cv2.resize(padded, (padded.shape[1] // cell, len(padded) // cell), interpolation=cv2.INTER_AREA)
 
 
-def _stack(image: np.ndarray, corners: np.ndarray, cell: int) -> np.ndarray:
+def _snap(rgb: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    """`cover` (0 to 255) with the cells that plainly belong to the other side moved there, unless they stand alone."""
+    moved = cover.copy()
+    for edge in _edges(rgb, cover, _SNAP):
+        at = edge.rows, edge.columns
+        moved[at] = (edge.alpha(rgb[at].T[:, None], edge.fallback)[0] > 0.5) * np.uint8(255)
+    smooth = cv2.medianBlur(moved, 5)
+    return np.where(((moved ^ cover) & (smooth ^ cover)) > 127, moved, cover)
+
+
+def _soften(rgba: np.ndarray, rgb: np.ndarray, edge: _Edge, corner: tuple[int, int], cell: int) -> None:
+    """Write the pixels of the edge's cells, whose grid starts at `corner` (y, x) of the photo."""
+    within = np.indices((cell, cell)).reshape(2, -1, 1)
+    ys = np.minimum(corner[0] + cell * edge.rows + within[0], len(rgb) - 1)
+    at = ys * rgb.shape[1] + np.minimum(corner[1] + cell * edge.columns + within[1], rgb.shape[1] - 1)
+    pixels = np.moveaxis(rgb.reshape(-1, 3).take(at, axis=0), 2, 0).astype(np.float32, order="C")
+    offsets = ((within + 0.5) / cell - 0.5).astype(np.float32)
+    alpha = edge.alpha(pixels, edge.fallback + offsets[0] * edge.slope[0] + offsets[1] * edge.slope[1])
+    alpha = np.clip((alpha - _DEAD_ZONE) / (1 - 2 * _DEAD_ZONE), 0, 1)
+    fore, back = edge.fore[:, None], edge.back[:, None]
+    colour = fore + alpha * (pixels - back - alpha * (fore - back))
+    planes = [cv2.convertScaleAbs(plane) for plane in (*np.maximum(colour, 0), 255 * alpha)]
+    rgba.view(np.uint32).ravel()[at] = cv2.merge(planes).view(np.uint32)[..., 0] * (planes[3] > 0)
+
+
+def _edges(rgb: np.ndarray, cover: np.ndarray, settings: _Pass) -> Iterator[_Edge]:
+    """The band along the edge of `cover`, some tiles at a time."""
+    corners = _edge_tiles(cover)
+    for first in range(0, len(corners), _TILES_AT_ONCE):
+        some = corners[first : first + _TILES_AT_ONCE]
+        covered = _stack(cover, some)
+        depth = cv2.GaussianBlur(covered, (0, 0), settings.band)
+        band = ((depth > 1) & (depth < 254)).reshape(-1, _SIDE, _SIDE)[:, _HALO:-_HALO, _HALO:-_HALO]
+        tile, row, column = np.unravel_index(np.flatnonzero(band), band.shape)
+        rows, columns = some[tile, 0] + row, some[tile, 1] + column
+        inside = (rows < len(cover)) & (columns < cover.shape[1])
+        if not inside.any():
+            continue
+        at = ((tile * _SIDE + row + _HALO) * _SIDE + column + _HALO)[inside]
+
+        values = _stack(rgb, some).astype(np.float32)
+        planes = [*cv2.split(values), cv2.transform(values * values, np.ones((1, 3), np.float32))]
+        fore, fore_variance = _side(planes, depth, at, settings)
+        back, back_variance = _side(planes, 255 - depth, at, settings)
+        blurred = cv2.GaussianBlur(covered, (0, 0), _FALLBACK_BLUR).ravel() / np.float32(255)
+        fallback, slope = blurred[at], np.stack([blurred[at + step] - blurred[at - step] for step in (_SIDE, 1)]) / 2
+        trust = settings.trust + settings.trust_at_edge * 4 * fallback * (1 - fallback)
+        doubt = (fallback * fore_variance + (1 - fallback) * back_variance + settings.noise) / trust
+        yield _Edge(rows[inside], columns[inside], fore, back, fallback, slope, doubt)
+
+
+def _edge_tiles(cover: np.ndarray) -> np.ndarray:
+    """The top left corners (y, x) of the tiles in or near which the cover changes."""
+    starts = [np.arange(0, size, _TILE) for size in cover.shape]
+    (top, bottom), (left, right) = (
+        (np.maximum(start - _HALO // 2, 0), np.minimum(start + _TILE + _HALO // 2, size))
+        for start, size in zip(starts, cover.shape, strict=True)
+    )
+    sums = cv2.integral((cover > 127).view(np.uint8))
+    strips = sums[bottom] - sums[top]
+    counts = strips[:, right] - strips[:, left]
+    return _TILE * np.argwhere((counts > 0) & (counts < np.outer(bottom - top, right - left)))
+
+
+def _stack(image: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """The tiles with their halos, one above the other, so that one filter call serves them all."""
-    side, reach = (_TILE + 2 * _HALO) * cell, _HALO * cell
-    stack = np.empty((len(corners), side, side, *image.shape[2:]), np.uint8)
-    for tile, (top, left) in zip(stack, (corners - reach).tolist(), strict=True):
-        part = image[max(0, top) : top + side, max(0, left) : left + side]
+    stack = np.empty((len(corners), _SIDE, _SIDE, *image.shape[2:]), np.uint8)
+    for tile, (top, left) in zip(stack, (corners - _HALO).tolist(), strict=True):
+        part = image[max(0, top) : top + _SIDE, max(0, left) : left + _SIDE]
         above, before = max(0, -top), max(0, -left)
-        below, after = side - above - part.shape[0], side - before - part.shape[1]
+        below, after = _SIDE - above - part.shape[0], _SIDE - before - part.shape[1]
         cv2.copyMakeBorder(part, above, below, before, after, cv2.BORDER_REPLICATE, tile)
     return stack.reshape(-1, *stack.shape[2:])
 
 
-def _soften(rgb: np.ndarray, solid: np.ndarray, cell: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows, columns and RGBA values of a stack's pixels that lie in the band along the edge."""
-    side, reach = rgb.shape[1], _HALO * cell
-    solid = solid * np.uint8(255)
-    depth = cv2.GaussianBlur(solid, (0, 0), _BAND * cell)
-    band = cv2.inRange(depth, 2, 253).reshape(-1, side, side)  # type: ignore[call-overload]
-    band[:, :reach] = band[:, -reach:] = band[:, :, :reach] = band[:, :, -reach:] = 0
-    rows, columns = np.divmod(np.flatnonzero(band.view(bool)), side)
-    prior = cv2.GaussianBlur(solid, (0, 0), _PRIOR * cell)[rows, columns] / np.float32(255)
-    pixels = rgb[rows, columns].astype(np.float32)
+def _side(
+    planes: list[np.ndarray], depth: np.ndarray, at: np.ndarray, settings: _Pass
+) -> tuple[np.ndarray, np.ndarray]:
+    """The local mean colour and its variance at some cells, counting most what lies deepest in one side.
 
-    if cell > 1:
-        grid = (side // cell, len(rgb) // cell)
-        rgb, depth = (cv2.resize(image, grid, interpolation=cv2.INTER_AREA) for image in (rgb, depth))
-    at = rows // cell * (side // cell) + columns // cell
-    values = rgb.astype(np.float32)
-    values = cv2.merge([values, cv2.transform(values * values, np.ones((1, 3), np.float32))])
-    fore, fore_variance = _side(values, depth, at)
-    back, back_variance = _side(values, 255 - depth, at)
-
-    gap = fore - back
-    contrast = np.einsum("ij,ij->i", gap, gap)
-    doubt = (prior * fore_variance + (1 - prior) * back_variance + _NOISE) / np.float32(_TRUST * 10)
-    alpha = (np.einsum("ij,ij->i", pixels - back, gap) + doubt * prior) / (contrast + doubt)
-    alpha = np.clip((alpha - 0.03) / 0.94, 0, 1)[:, None]
-    colour = fore + alpha * (pixels - back - alpha * gap)
-    result = np.rint(np.hstack([colour, alpha * 255])).clip(0, 255).astype(np.uint8)
-    result[result[:, 3] == 0] = 0
-    return rows, columns, result
-
-
-_WEIGHT = ((np.arange(256) / 255) ** 24 + 1e-6 * (np.arange(256) / 255) ** 2 + 1e-12).astype(np.float32)
-
-
-def _side(values: np.ndarray, depth: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The local mean colour and its variance at some cells, counting most what lies deepest in one side."""
-    weight = cv2.LUT(depth, _WEIGHT)
-    box = np.ones(_WINDOW, np.float32)
-    sums = cv2.sepFilter2D(values * weight[..., None], -1, box, box).reshape(-1, 4)[at]
-    means = sums / cv2.sepFilter2D(weight, -1, box, box).ravel()[at, None]
-    return means[:, :3], np.maximum(means[:, 3] - np.einsum("ij,ij->i", means[:, :3], means[:, :3]), 0)
+    `planes` are red, green, blue and the sum of their squares. A strap has no depth, so every cell counts a little.
+    """
+    shares = np.arange(256) / 255
+    weight = cv2.LUT(depth, (shares**settings.purity + 1e-6 * shares**2 + 1e-12).astype(np.float32))
+    box = np.ones(settings.window, np.float32)  # a running sum, as in cv2.blur, would drown the small weights
+    total, *sums = (cv2.sepFilter2D(p, -1, box, box).ravel()[at] for p in (weight, *(weight * p for p in planes)))
+    mean, square = np.stack(sums[:3]) / total, sums[3] / total
+    return mean, np.maximum(square - np.einsum("ij,ij->j", mean, mean), 0)

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageCms, ImageColor
 
 from dresscut.errors import DresscutError
+from dresscut.formats.png import png
 from dresscut.names import check_name
 from dresscut.photo import MAX_PIXELS
 from dresscut.result import box_slices, mask_box
@@ -89,13 +90,21 @@ def publish(cutout: Image.Image | np.ndarray, look: Look) -> Image.Image:
     return page
 
 
+def published_file(cutout: np.ndarray, look: Look) -> bytes:
+    """The file of an RGBA cut-out in a look."""
+    plain = not (look.crop or look.canvas or look.colour())
+    return encode(cutout if plain else publish(cutout, look), look.type, look.quality)
+
+
 def encode(picture: Image.Image | np.ndarray, type: str = "png", quality: int = 92) -> bytes:
     """A picture as the bytes of a file. Colour is marked as sRGB, and there is no other metadata."""
+    if type == "png" and (isinstance(picture, np.ndarray) or picture.mode != "P"):
+        return png(np.asarray(picture))
     if isinstance(picture, np.ndarray):
         picture = Image.fromarray(picture)
     file, profile = io.BytesIO(), _srgb_profile() if picture.mode in ("RGB", "RGBA") else None
     if type == "png":
-        picture.save(file, "PNG", compress_level=2, icc_profile=profile)
+        picture.save(file, "PNG", compress_level=2)
     elif type == "webp":
         if max(picture.size) > 16383:
             raise DresscutError(f"WebP holds at most 16383 pixels a side, not {max(picture.size)}; give --canvas")

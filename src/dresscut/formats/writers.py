@@ -13,7 +13,7 @@ import numpy as np
 
 from dresscut.formats import coco, cvat, label_studio, labelme, parsing, repaint, viton, yolo
 from dresscut.formats.masks import binary_mask
-from dresscut.formats.publish import SUFFIXES, Look, encode, publish
+from dresscut.formats.publish import SUFFIXES, Look, encode, published_file
 from dresscut.formats.selection import Piece, merge
 from dresscut.matte import cut_out_pixels
 from dresscut.model_files import ModelPaths
@@ -99,9 +99,9 @@ def _label(piece: Piece) -> str:
 def _cutouts(s: Sitting) -> Iterator[File]:
     suffix = SUFFIXES[s.look.type]
     for piece in s.pieces:
-        picture = publish(cut_out_pixels(s.result.photo, piece.mask(s.result)), s.look)
+        data = published_file(cut_out_pixels(s.result.photo, piece.mask(s.result)), s.look)
         name = s.stem + suffix if s.separator is None and len(s.pieces) == 1 else s.name(_label(piece), suffix)
-        yield File(name, encode(picture, s.look.type, s.look.quality), piece.garments, fixed=False)
+        yield File(name, data, piece.garments, fixed=False)
 
 
 def _masks(s: Sitting) -> Iterator[File]:

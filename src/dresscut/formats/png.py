@@ -1,0 +1,38 @@
+"""PNG files, written fast.
+
+A full-size cut-out is mostly empty, and Pillow spends as long on choosing filters for the empty part as finding the
+garment took. Here every row is filtered by the one above and ISA-L compresses, for files of
+about the same size.
+"""
+
+import struct
+
+import numpy as np
+from isal import isal_zlib
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_UP = 2  # the filter that stores each byte less the one above it
+_COLOUR_TYPES = {1: 0, 3: 2, 4: 6}
+_ROWS_AT_ONCE = 64
+
+
+def png(pixels: np.ndarray) -> bytes:
+    """Uint8 grey, RGB or RGBA pixels as a PNG file. Colour is marked as sRGB."""
+    height, width, channels = np.atleast_3d(pixels).shape
+    rows = np.ascontiguousarray(pixels).reshape(height, -1)
+    lines = np.full((_ROWS_AT_ONCE, 1 + rows.shape[1]), _UP, np.uint8)
+    above, packer, packed = np.zeros_like(rows[0]), isal_zlib.compressobj(1), []
+    for top in range(0, height, _ROWS_AT_ONCE):
+        some = rows[top : top + _ROWS_AT_ONCE]
+        np.subtract(some[0], above, out=lines[0, 1:])
+        np.subtract(some[1:], some[:-1], out=lines[1 : len(some), 1:])
+        packed.append(packer.compress(lines[: len(some)].data))
+        above = some[-1]
+    chunks = [(b"IHDR", struct.pack(">2I5B", width, height, 8, _COLOUR_TYPES[channels], 0, 0, 0))]
+    chunks += [(b"sRGB", b"\0")] if channels > 1 else []
+    chunks += [(b"IDAT", data) for data in (*packed, packer.flush()) if data]
+    return _SIGNATURE + b"".join(_chunk(kind, data) for kind, data in (*chunks, (b"IEND", b"")))
+
+
+def _chunk(kind: bytes, data: bytes) -> bytes:
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", isal_zlib.crc32(kind + data))
