@@ -1,4 +1,4 @@
-"""`dresscut cut` as a whole process: its start, its gain from a second core, its memory, and Ray's overhead. Linux only.
+"""`dresscut cut` as a whole process: its start, its gain from a second core, its memory and Ray's overhead (Linux).
 
 python benchmarks/batch.py start|cores|memory|ray FOLDER... [--count N]
 """

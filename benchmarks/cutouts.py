@@ -16,10 +16,10 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 import dresscut
-from dresscut.batch.threads import threads_per_photo
 from dresscut.dataset import read_examples
 from dresscut.formats.publish import encode
 from dresscut.matte import cut_out_pixels
+from dresscut.parallel import limit_threads
 from dresscut.photo import find_photos, read_photo
 from dresscut.sheet import picture_sheet
 
@@ -117,6 +117,6 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=48)
     parser.add_argument("--sheet", type=Path, help="write close-ups of the edges here")
     arguments = parser.parse_args()
-    with threads_per_photo("network", 1):
+    with limit_threads(1):
         measure_edges(arguments.garments, arguments.backgrounds, arguments.count, arguments.sheet)
         measure_time(arguments.photos or arguments.garments / "images", min(20, arguments.count))

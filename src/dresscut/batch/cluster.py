@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from dresscut.batch.sources import Job
-from dresscut.batch.threads import Outcome, threads_per_photo
-from dresscut.batch.worker import Worker
+from dresscut.batch.worker import Outcome, Worker
 from dresscut.cores import usable_cores
 from dresscut.errors import DresscutError, require_extra
 from dresscut.model_files import model_files
+from dresscut.parallel import limit_threads
 from dresscut.segmenter import model_identity
 
 LOCAL = "local"
@@ -64,8 +64,7 @@ class _Cutter:
     """One of Ray's actors, which loads the model once."""
 
     def __init__(self, worker: Worker, models: Sequence[tuple[str, bytes]]) -> None:
-        self._lifetime = ExitStack()
-        self._lifetime.enter_context(threads_per_photo(worker.options.method, 1))
+        self._lifetime = limit_threads(1)
         folder = self._lifetime.enter_context(tempfile.TemporaryDirectory())
         paths = [Path(folder, f"{index}-{name}") for index, (name, _) in enumerate(models)]
         for path, (_, data) in zip(paths, models, strict=True):

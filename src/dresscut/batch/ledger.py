@@ -9,14 +9,13 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from dresscut.batch.storage import STATE, Folder, RemoteFolder, write
 from dresscut.errors import DresscutError
+from dresscut.parallel import thread_map
 
 VERSION = 1
 
@@ -118,13 +117,7 @@ class Ledger:
 
     def each(self, read: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[_R]:
         """`map`, with many requests under way at once where the folder is remote."""
-        if not isinstance(self.folder, RemoteFolder):
-            yield from map(read, items)
-            return
-        items = iter(items)
-        with ThreadPoolExecutor(16) as pool:
-            while some := list(islice(items, 256)):
-                yield from pool.map(read, some)
+        return thread_map(read, items, 16) if isinstance(self.folder, RemoteFolder) else map(read, items)
 
     def _load(self, name: str) -> Entry | None:
         try:

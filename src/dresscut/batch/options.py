@@ -11,6 +11,7 @@ from dresscut.formats.publish import Look
 from dresscut.formats.selection import GROUPS
 from dresscut.formats.writers import FORMATS
 from dresscut.names import CLASSES, METHODS, NOT_GARMENTS, check_name
+from dresscut.paper import model_classes
 from dresscut.products.categories import CategoryTable
 from dresscut.segmenter import parent_classes
 
@@ -45,7 +46,7 @@ class Options:
 
     def classes(self) -> list[str]:
         """The classes of this run's results, after checking the names in the options against them."""
-        classes = [*CLASSES, *(parent_classes(self.models) if self.method == "network" else ())]
+        classes = [*CLASSES, *parent_classes(self.models)] if self.method == "network" else model_classes(self.models)
         for item in self.items:
             check_name(item, [*classes[1:], *GROUPS, EXPECTED])
         if self.expect is not None:
@@ -54,7 +55,7 @@ class Options:
 
     def expectable(self, classes: Sequence[str]) -> Sequence[str]:
         """The classes that the method can be told to expect."""
-        return classes[len(NOT_GARMENTS) :] if self.method == "network" else ["dress"]
+        return classes[len(NOT_GARMENTS) :] if self.method == "network" else list(classes[len(CLASSES) :]) or ["dress"]
 
 
 @dataclass(frozen=True)

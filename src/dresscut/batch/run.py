@@ -16,11 +16,11 @@ from dresscut.batch.options import ListOptions, Options
 from dresscut.batch.plan import Plan, make_plan
 from dresscut.batch.sources import Finder
 from dresscut.batch.storage import STATE, LocalFolder, folder_at, spelled, write
-from dresscut.batch.threads import run_in_threads, threads_per_photo
 from dresscut.batch.worker import Worker
 from dresscut.cores import usable_cores
 from dresscut.errors import DresscutError
 from dresscut.formats.writers import FORMATS
+from dresscut.parallel import limit_threads, thread_map
 from dresscut.photo import has_photo_suffix
 from dresscut.segmenter import model_identity
 
@@ -81,7 +81,7 @@ def cut(
     if cache is None and isinstance(ledger.folder, LocalFolder):
         cache = Path(ledger.folder.place, STATE, "downloads")
 
-    with threads_per_photo(options.method, cores if lone else 1):
+    with limit_threads(cores if lone else 1):
         classes = options.classes()
         worker = Worker(ledger, options, model_identity(options.method, options.models), cache and cache.absolute())
         with ledger.folder.claimed():
@@ -103,7 +103,9 @@ def _work(worker: Worker, plan: Plan, watcher: Watcher, workers: int | None, ray
     for record in plan.found.failures:
         watcher.advance(record)
     if ray is None or not plan.todo:
-        outcomes = run_in_threads(worker, plan.todo, workers or 1)
+        outcomes = thread_map(
+            worker, plan.todo, workers or 1, ahead=32
+        )  # far enough that a large photo holds nobody up
     else:
         from dresscut.batch.cluster import run_on_ray
 

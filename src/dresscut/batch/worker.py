@@ -24,6 +24,9 @@ from dresscut.products.download import download
 from dresscut.products.images import is_url
 from dresscut.segmenter import segment
 
+Outcome = dict[str, Any] | None
+"""A photo's line of results.jsonl, or None if it is passed over."""
+
 _LARGEST_HASHED = 2**28  # bytes; a larger file is known by its stamp alone, so that refusing one stays quick
 # These concern one name. Any other failure to write, such as a full disk, would meet every photo, and ends the run.
 _BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL, errno.EACCES)
@@ -58,8 +61,8 @@ class Worker:
     identity: str
     cache: Path | None = None
 
-    def __call__(self, job: Job) -> dict[str, Any] | None:
-        """Bring a photo's outputs up to date and give its record, or None if it is passed over. Safe to repeat."""
+    def __call__(self, job: Job) -> Outcome:
+        """Bring a photo's outputs up to date. Safe to repeat."""
         old = self.ledger.entry(job.key) or Entry(job.key, job.origin, job.wanted, job.stem)
         digest = old.digest
         current = self.is_current(old, job, self.ledger.folder.size)
