@@ -22,6 +22,7 @@ _TILE, _HALO = 40, 8
 _SIDE = _TILE + 2 * _HALO
 _TILES_AT_ONCE = 48
 _FALLBACK_BLUR = 0.8
+_THIRD_COLOUR = 2.0  # raising it doubts a colour that is no mix of F and B more
 _DEAD_ZONE = 0.03  # alpha this near to 0 or 1 is noise
 
 
@@ -59,8 +60,12 @@ class _Edge(NamedTuple):
     def alpha(self, pixels: np.ndarray, fallback: np.ndarray) -> np.ndarray:
         """For colours of 3 x any x cells: the projection, drawn towards the fallback as far as it is in doubt."""
         gap = self.fore - self.back
-        projection = np.einsum("ikj,ij->kj", pixels - self.back[:, None], gap)
-        return (projection + self.doubt * fallback) / (np.einsum("ij,ij->j", gap, gap) + self.doubt)
+        offset, contrast = pixels - self.back[:, None], np.einsum("ij,ij->j", gap, gap)
+        projection = np.einsum("ikj,ij->kj", offset, gap)
+        # A colour far off the line from B to F is a third thing, about which the projection says nothing.
+        astray = np.einsum("ikj,ikj->kj", offset, offset) - projection**2 / (contrast + 1)
+        doubt = self.doubt + _THIRD_COLOUR * np.maximum(astray, 0)
+        return (projection + doubt * fallback) / (contrast + doubt)
 
 
 def cut_out(photo: Photo, mask: np.ndarray) -> Image.Image:

@@ -55,6 +55,7 @@ def private_environment() -> Iterator[dict[str, str]]:
             "PYTHONUSERBASE": site.getuserbase(),
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray's switch for loopback, on every system
             "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_worker_niceness": "0",  # at Ray's own 15 they starve on a busy machine
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
         }
@@ -70,20 +71,26 @@ class _Cutter:
         for path, (_, data) in zip(paths, models, strict=True):
             path.write_bytes(data)
         self._worker = replace(worker, options=replace(worker.options, models=paths))
-        self._problem = None
-        if model_identity(worker.options.method, paths) != worker.identity:
-            self._problem = "a node has another version of dresscut than this machine"
-        elif not worker.ledger.shared_files():
-            self._problem = f"a node cannot see {worker.ledger.folder.place}; use shared storage or S3"
+        self._checked = False
+
+    def _check(self) -> None:
+        worker = self._worker
+        if model_identity(worker.options.method, worker.options.models) != worker.identity:
+            raise DresscutError("a node has another version of dresscut than this machine")
+        if not worker.ledger.shared_files():
+            raise DresscutError(f"a node cannot see {worker.ledger.folder.place}; use shared storage or S3")
+        self._checked = True
 
     def __call__(self, row: Mapping[str, Any]) -> dict[str, str]:
-        outcomes, problem = [], self._problem
+        outcomes, problem = [], ""
         try:
-            for index, fields in json.loads(row["jobs"]) if problem is None else ():
+            if not self._checked:
+                self._check()
+            for index, fields in json.loads(row["jobs"]):
                 outcomes.append((index, self._worker(Job(**fields))))
-        except OSError as error:
+        except (OSError, DresscutError) as error:  # these would meet every photo, and end the run
             problem = str(error)
-        return {"outcomes": json.dumps(outcomes), "problem": problem or ""}
+        return {"outcomes": json.dumps(outcomes), "problem": problem}
 
 
 def _round(worker: Worker, jobs: dict[int, Job], block: int, size: int) -> Iterator[tuple[int, Outcome]]:

@@ -55,7 +55,11 @@ class Options:
 
     def expectable(self, classes: Sequence[str]) -> Sequence[str]:
         """The classes that the method can be told to expect."""
-        return classes[len(NOT_GARMENTS) :] if self.method == "network" else list(classes[len(CLASSES) :]) or ["dress"]
+        if self.method == "network":
+            return classes[len(NOT_GARMENTS) :]
+        from dresscut.paper.model import load_model
+
+        return [load_model(self.models).item]
 
 
 @dataclass(frozen=True)

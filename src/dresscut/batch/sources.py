@@ -67,6 +67,7 @@ class Finder:
         self.found = Found()
         self._out, self._options, self._lists, self._classes = ledger.folder, options, lists, classes
         self._ours = cache(ledger.outputs)
+        self._expectable = options.expectable(classes)
         self._template = Template(options.name)
         self._skip = [Path(self._out.place)] if isinstance(self._out, LocalFolder) else []
         self._real_folder: Callable[[str], str] = cache(os.path.realpath)
@@ -154,7 +155,7 @@ class Finder:
             source, inner, stamp = place, safe_name(["photo", *reference_parts(place)][-1]), "downloaded"
         group = product.group and safe_name(product.group)
         wanted = self._template.stem(PurePosixPath(inner), safe_name(product.id), group, number)
-        expect = product.expect if product.expect in self._options.expectable(self._classes) else self._options.expect
+        expect = product.expect if product.expect in self._expectable else self._options.expect
         # Sizes of one article share their photos, which are cut once unless the outputs would differ.
         for key in self._keys(source, product):
             fields = {"id": product.id, "row": product.row, "ids": [], "expect": expect}

@@ -15,7 +15,7 @@ PARTS = (*CLASSES, "face", "neck", "torso", *_SIDED)
 """The names of the ids in `body_parts`."""
 
 _GRID = 512  # the longer side at which a person's parts are chosen
-_COVERED = 0.3  # how much further away a bone counts when none of it is bare, in torso lengths
+_COVERED = 0.3  # how much further away a bone counts from skin that does not show its lower half, in torso lengths
 _STRAY = 0.12  # a limb with less than this share of a patch of skin loses its pixels there
 
 
@@ -80,7 +80,7 @@ def _skeleton(person: Person) -> list[_Bone]:
     neck, head = at["neck"], at["head_top"] - at["neck"]
     hips = (at["left_hip"] + at["right_hip"]) / 2
     bones = [
-        _Bone("face", neck + 0.42 * head, neck + 0.8 * head, 0.17),
+        _Bone("face", neck + 0.36 * head, neck + 0.8 * head, 0.17),
         _Bone("neck", neck - 0.1 * head, neck + 0.25 * (hips - neck), 0.12),
         _Bone("torso", neck + 0.5 * (hips - neck), neck + 0.85 * (hips - neck), 0.2),
     ]
@@ -102,11 +102,13 @@ def _skeleton(person: Person) -> list[_Bone]:
 def _nearest_part(mask: np.ndarray, bones: list[_Bone], person: Person, weigh: bool = False) -> np.ndarray:
     """The id of the nearest bone's part at each pixel of `mask`, which spans the person's box.
 
-    weigh: prefer bones that lie on the mask, so that a hand in front of a skirt is not taken for the thigh behind it.
+    weigh: doubt covered bones, so that a hand in front of a skirt is not taken for the thigh behind it.
     """
     step = -(-max(mask.shape) // _GRID)
     cells = cv2.dilate(mask.view(np.uint8), np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
     rows, columns = np.nonzero(cells)
+    count, patches = cv2.connectedComponents(np.ascontiguousarray(cells))
+    patch = patches[rows, columns]
     points = np.stack([columns, rows], axis=1).astype(np.float32)
     origin, torso = np.array(person.box[:2], np.float32) + (step - 1) / 2, torso_length(person) / step
     costs = np.empty((len(bones), len(points)), np.float32)
@@ -116,14 +118,12 @@ def _nearest_part(mask: np.ndarray, bones: list[_Bone], person: Person, weigh: b
         offsets -= np.clip(offsets @ along / max(along @ along, 1e-6), 0, 1)[:, None] * along
         cost[:] = np.hypot(*offsets.T) / torso - bone.radius
         if weigh and bone.part.endswith(("leg", "torso")):
-            x, y = np.rint(start + np.linspace(0, 1, 16)[:, None] * along).astype(int).T
+            x, y = np.rint(start + np.linspace(0.5, 1, 8)[:, None] * along).astype(int).T
             seen = (x >= 0) & (y >= 0) & (x < cells.shape[1]) & (y < cells.shape[0])
-            cost += _COVERED * max(0, 1 - cells[y[seen], x[seen]].sum() / 4)
+            cost += _COVERED * (np.bincount(patches[y[seen], x[seen]], minlength=count) == 0)[patch]
 
     # A patch of skin is seldom shared with a sliver of another limb.
     limbs = np.unique([b.part.replace("hand", "arm").replace("foot", "leg") for b in bones], return_inverse=True)[1]
-    count, patches = cv2.connectedComponents(np.ascontiguousarray(cells))
-    patch = patches[rows, columns]
     shares = np.zeros((len(bones), count))
     np.add.at(shares, (limbs[costs.argmin(axis=0)], patch), 1)
     stray = (shares < _STRAY * shares.sum(axis=0))[limbs]

@@ -17,6 +17,8 @@ from dresscut.result import box_slices, mask_box
 
 SUFFIXES = {"png": ".png", "webp": ".webp", "jpeg": ".jpg"}
 
+_FAINT = 15  # alpha up to this does not count towards a garment's extent
+
 
 @dataclass(frozen=True)
 class Look:
@@ -67,7 +69,7 @@ PRESETS = {"marketplace": Look(background="white", crop=True, margin=7.5, canvas
 def publish(cutout: Image.Image | np.ndarray, look: Look) -> Image.Image:
     """An RGBA cut-out in a look: RGB if that has a background, otherwise RGBA."""
     rgba, colour = np.asarray(cutout), look.colour()
-    if look.crop and (box := mask_box(cv2.extractChannel(rgba, 3) > 0)):
+    if look.crop and (box := mask_box(cv2.extractChannel(rgba, 3) > _FAINT)):
         rgba = rgba[box_slices(box)]
     picture = Image.fromarray(rgba)
     if colour:

@@ -1,0 +1,106 @@
+"""Real clusters on loopback, with the real network."""
+
+import ipaddress
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+from shop_scenes import figure, outputs, records, save, web_server
+
+from dresscut.batch import Options, cut
+from dresscut.batch.cluster import private_environment
+
+COUNT = 10
+ARGUMENTS = ["--expect", "dress", "--format", "cutout", "--format", "coco", "--quiet"]
+TWO_NODES = """
+import sys
+from ray.cluster_utils import Cluster
+cluster = Cluster()
+for _ in range(2):
+    cluster.add_node(num_cpus=1, object_store_memory=2**27, include_dashboard=False)
+cluster.wait_for_nodes()
+print(cluster.address, flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
+
+
+@pytest.fixture(scope="module")
+def local_run(tmp_path_factory):
+    root = tmp_path_factory.mktemp("ray")
+    for index in range(COUNT):
+        save(root / "in" / f"{index % 2}/{index // 2}.png", figure()[index:])
+    (root / "in" / "broken.jpg").write_text("no photo")
+    assert cut(root / "in", root / "local", Options(["cutout", "coco"], expect="dress")).ok == COUNT
+    return root
+
+
+def start(source, out, *more, **settings):
+    return psutil.Popen([sys.executable, "-m", "dresscut", "cut", source, "-o", out, *ARGUMENTS, *more], **settings)
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 300
+    while not (value := condition()):
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.02)
+    return value
+
+
+def cutters(parent):
+    found = []
+    for child in parent.children(recursive=True):
+        with suppress(psutil.Error):
+            found += [child] if "_Cutter" in " ".join(child.cmdline()) else []
+    return found
+
+
+def addresses(parent):
+    """Every address on which the processes listen, or to which they are connected."""
+    found = set()
+    for process in [parent, *parent.children(recursive=True)]:
+        with suppress(psutil.Error):
+            found |= {end.ip for link in process.net_connections("tcp") for end in (link.laddr, link.raddr) if end}
+    return {ipaddress.ip_address(address.removeprefix("::ffff:")) for address in found}
+
+
+def test_a_private_cluster_stays_on_loopback_and_gives_the_local_runs_files(local_run):
+    out = local_run / "private"
+    with web_server(lambda request: 404) as (proxy, web_requests):
+        environment = {**os.environ, "http_proxy": proxy, "no_proxy": "127.0.0.1,localhost"}
+        with start(local_run / "in", out, "--ray", "--workers", "1", env=environment) as run:
+            wait_for((out / "results.jsonl").exists, run)
+            seen = addresses(run)
+    assert seen and all(address.is_loopback for address in seen) and not web_requests
+    assert run.returncode == 1 and outputs(out) == outputs(local_run / "local")
+
+
+def test_two_nodes_on_s3_with_a_worker_killed(local_run, bucket):
+    store, url = bucket
+    store.put(f"{local_run}/in/", f"{url}/in/", recursive=True)
+    with private_environment() as private:
+        environment = {**os.environ, **private}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with psutil.Popen([sys.executable, "-c", TWO_NODES], env=environment, **pipes) as cluster:
+            address = cluster.stdout.readline().strip()
+            with start(f"{url}/in", f"{url}/out", "--ray", address, env=environment) as run:
+                wait_for(lambda: len({worker.ppid() for worker in cutters(cluster)}) == 2, run)
+                wait_for(lambda: store.find(f"{url}/out/0"), run)
+                cutters(cluster)[0].kill()
+                assert len(store.find(f"{url}/out/.dresscut/photos")) < COUNT
+    assert run.returncode == 1  # for the broken photo
+    store.get(f"{url}/out/", f"{local_run}/s3/", recursive=True)
+    ours, theirs = outputs(local_run / "local"), outputs(local_run / "s3")
+    assert ours.keys() == theirs.keys() and all(ours[name] == theirs[name] for name in ours if name.endswith(".png"))
+
+    def found(out):
+        return sorted((line["photo"].rpartition("/in/")[2], line["status"], line["garments"]) for line in records(out))
+
+    assert found(local_run / "s3") == found(local_run / "local")
+    masks = [[mask["segmentation"] for mask in json.loads(run["coco.json"])["annotations"]] for run in (ours, theirs)]
+    assert masks[0] == masks[1]

@@ -1,0 +1,105 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from PIL import Image
+from pycocotools import mask as coco_mask
+from pycocotools.coco import COCO
+from shop_scenes import TAUGHT, figure, read_figure, save, stand_in
+
+from dresscut.batch import Options, cut
+from dresscut.dataset import read_examples
+from dresscut.formats.coco import encode_rle
+from dresscut.formats.label_studio import brush_rle
+from dresscut.formats.yolo import single_ring
+from dresscut.names import CLASSES
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
+MASKS = arrays(bool, st.tuples(st.integers(1, 12), st.integers(1, 12)))
+RENAME = {"shoes": TAUGHT}
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    """Two wearers on an odd size, with a hole in each skirt and a taught class in two pieces; and an empty photo."""
+    root = tmp_path_factory.mktemp("export")
+    save(root / "in" / "new in" / "été.png", figure(2)[:, :-1][:, :239])
+    save(root / "in" / "wall.png", figure()[:, :25])
+    with pytest.MonkeyPatch.context() as patch:
+        stand_in(patch, rename=RENAME)
+        formats = ["mask", "labels", "coco", "yolo", "labelme", "cvat", "label-studio"]
+        assert cut(root / "in", root / "out", Options(formats)).failed == 0
+    return root / "out", read_figure(root / "in" / "new in" / "été.png", rename=RENAME)
+
+
+def test_masks_and_label_maps_are_plain_eight_bit_files(exported):
+    out, result = exported
+    assert np.array_equal(Image.open(out / "new in/été.skirt-mask.png"), result.mask("skirt", 0) * 255)
+    assert np.array_equal(Image.open(out / "labels/new in/été.png"), result.labels)
+    assert (out / "classes.txt").read_text().splitlines() == [*CLASSES, TAUGHT]
+
+
+def test_coco_reads_in_pycocotools_and_in_our_own_reader(exported):
+    out, result = exported
+    coco = COCO(out / "coco.json")
+    assert len(coco.imgs) == 2
+    for annotation, garment in zip(coco.imgToAnns[2], result.garments, strict=True):
+        assert np.array_equal(coco.annToMask(annotation), garment.mask)
+        assert coco.cats[annotation["category_id"]]["name"] == garment.label
+        assert annotation["bbox"] == coco_mask.toBbox(annotation["segmentation"]).tolist()
+        assert (annotation["area"], annotation["iscrowd"]) == (garment.mask.sum(), 0)
+    empty, example = read_examples(out / "coco.json")
+    assert np.array_equal(example.labels(), result.labels * result.mask()) and not empty.labels().any()
+    assert example.image.samefile(out.parent / "in/new in/été.png")
+
+
+@given(MASKS)
+def test_coco_rle_round_trips(mask):
+    assert np.array_equal(coco_mask.decode(json.loads(json.dumps(encode_rle(mask[::-1])))), mask[::-1])
+
+
+@given(MASKS.filter(np.any))
+def test_one_ring_keeps_every_piece(mask):
+    ring = single_ring(mask)
+    drawn = cv2.fillPoly(np.zeros(mask.shape, np.uint8), [ring], 1)
+    assert len(ring) >= 3 and drawn[mask].all()
+
+
+def test_one_ring_keeps_holes_and_adds_only_bridges():
+    result = read_figure(figure())
+    for name, bridge in (("skirt", 0), ("shoes", 10)):
+        mask = result.mask(name)
+        assert (cv2.fillPoly(np.zeros(mask.shape, np.uint8), [single_ring(mask)], 1) != mask).sum() == bridge
+
+
+@given(MASKS | st.just(np.ones((150, 150), bool)))
+def test_label_studios_code_follows_its_description(mask):
+    bits = "".join(f"{byte:08b}" for byte in brush_rle(mask))
+    assert (int(bits[:32], 2), bits[32:53]) == (4 * mask.size, "00111" + "0010" + "0011" + "0111" + "1111")
+    runs = [bits[start : start + 27] for start in range(53, len(bits) - 26, 27)]
+    assert all(run.startswith("111") for run in runs)
+    values = np.repeat([int(run[19:], 2) for run in runs], [int(run[3:19], 2) + 1 for run in runs])
+    assert np.array_equal(values, mask.ravel().repeat(4) * 255)
+
+
+@pytest.mark.skipif("DRESSCUT_READERS" not in os.environ, reason="see tests/formats/readers.txt")
+@pytest.mark.parametrize("format", ["yolo", "labelme", "cvat", "label-studio"])
+def test_each_format_reads_in_its_consumers_own_code(exported, format, tmp_path):
+    out, result = exported
+    environment = {**os.environ, "PYTHONPATH": os.environ["DRESSCUT_READERS"]}
+    environment |= {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_CONFIG_DIR": str(tmp_path)}
+    command = [sys.executable, Path(__file__).with_name("readers.py"), format, out, tmp_path / "read.npz"]
+    subprocess.run(command, env=environment, check=True)
+    read = np.load(tmp_path / "read.npz")
+    assert read["photos"] == 2
+    for label, mask, garment in zip(read["labels"], read["masks"], result.garments, strict=True):
+        assert label == (garment.label.replace(":", "_") if format == "cvat" else garment.label)
+        assert (mask != garment.mask).sum() == (10 if (format, label) == ("yolo", TAUGHT) else 0)

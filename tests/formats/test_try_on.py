@@ -1,0 +1,96 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from shop_scenes import TAUGHT, figure, middle, read_figure, save, stand_in
+
+from dresscut.batch import Options, cut
+from dresscut.formats.parsing import atr_map, lip_map
+from dresscut.formats.repaint import repaint_mask
+from dresscut.formats.viton import viton_files, viton_pairs
+from dresscut.result import Pose, Region, Segmentation
+
+PARTS = ["hair", "face", "neck", "top", "skirt", "left arm", "right arm", "left hand", "right hand"]
+PARTS += ["left leg", "right leg", "left shoe", "right shoe", "hole"]
+
+
+def at_middles(picture, scale=1):
+    return [np.asarray(picture)[tuple(scale * np.array(middle(part)))].item() for part in PARTS]
+
+
+@pytest.mark.parametrize("scale", [1, 7])
+@pytest.mark.parametrize("rename", [{}, {"shoes": TAUGHT}])
+def test_atr_and_lip_ids_with_left_and_right_the_persons_own(scale, rename):
+    result = read_figure(figure(scale=scale), rename=rename)
+    assert at_middles(atr_map(result), scale) == [2, 11, 11, 4, 5, 14, 15, 14, 15, 12, 13, 9, 10, 0]
+    assert at_middles(lip_map(result), scale) == [2, 13, 0, 5, 12, 14, 15, 14, 15, 16, 17, 18, 19, 0]
+    assert lip_map(result).mode == "P" and lip_map(result).getpalette()[57:60] == [128, 192, 0]
+
+
+def test_a_dress_has_each_sets_own_id_and_one_person_can_be_picked():
+    result = read_figure(figure(2), rename={"top": "dress"})
+    assert (np.asarray(atr_map(result))[middle("top")], np.asarray(lip_map(result))[middle("top")]) == (7, 6)
+    second = np.asarray(atr_map(result, person=1))
+    assert not second[:, :121].any() and np.array_equal(second[:, 121:], np.asarray(atr_map(result))[:, :121])
+
+
+def test_seen_from_behind_the_sides_swap():
+    front = read_figure(figure())
+    mirrored = Pose(front.poses[0].joints * (-1, 1) + (120, 0), np.ones(14, bool))
+    back = Segmentation(front.photo, front.region_map, front.regions, [mirrored])
+    assert at_middles(lip_map(back))[5:13] == [15, 14, 15, 14, 17, 16, 19, 18]
+
+
+def test_a_hand_in_front_of_the_skirt_is_not_the_thigh():
+    rgb = figure()
+    rgb[100:112, 42:53] = rgb[middle("face")]
+    result = read_figure(rgb)
+    result.poses[0].joints[6] = (42, 100)
+    assert np.asarray(lip_map(result))[106, 49] == 15
+
+
+@pytest.mark.parametrize(
+    ("region", "rename", "repainted"),
+    [
+        ("upper", {}, {"neck", "top", "left arm", "right arm"}),
+        ("lower", {}, {"skirt", "hole", "left leg", "right leg"}),
+        ("overall", {}, {"neck", "top", "left arm", "right arm", "skirt", "hole", "left leg", "right leg"}),
+        ("upper", {"skirt": "dress"}, {"neck", "top", "left arm", "right arm", "skirt", "hole"}),
+    ],
+)
+def test_repaint_masks_spare_face_hands_feet_and_other_people(region, rename, repainted):
+    result = read_figure(figure(2), rename=rename)
+    mask = repaint_mask(result, region)
+    assert {part for part, value in zip(PARTS, at_middles(mask), strict=True) if value} == repainted
+    assert not mask[10:26, 50:70].any() and not mask[94:106, 28:36].any() and not mask[result.people[1].mask].any()
+
+
+@pytest.mark.parametrize("picture", [figure(), figure(3), figure()[:150]], ids=["tall", "wide", "half"])
+def test_viton_hd_layout(tmp_path, monkeypatch, picture):
+    stand_in(monkeypatch)
+    cut(save(tmp_path / "my photo.jpg.png", picture), tmp_path / "out", Options("viton-hd"))
+    root = tmp_path / "out" / "viton-hd"
+    person, cloth = (root / "test_pairs.txt").read_text().split()
+    name = person.replace(".jpg", "")
+    paths = [f"image/{person}", f"cloth/{cloth}", f"cloth-mask/{cloth}", f"image-parse/{name}.png"]
+    paths += [f"image-parse-agnostic-v3.2/{name}.png", f"agnostic-mask/{name}_mask.png"]
+    paths += [f"image-parse-v3/{name}.png", f"openpose-img/{name}_rendered.png", f"openpose_img/{name}_rendered.png"]
+    images = [Image.open(root / "test" / path) for path in paths]
+    assert {image.size for image in images} == {(768, 1024)} and images[3].mode == "P"
+    image, garment, garment_mask, parse, agnostic, repaint = map(np.asarray, images[:6])
+    for top in (image[parse == 5], garment[garment_mask >= 128]):
+        assert np.abs(np.median(top, axis=0) - (200, 30, 40)).max() < 4
+    assert 10 in parse and not np.isin(agnostic, (5, 10)).any() and repaint[parse == 5].all()
+    pose = json.loads((root / f"test/openpose-json/{name}_keypoints.json").read_text())
+    points = np.reshape(pose["people"][0]["pose_keypoints_2d"], (25, 3))[:, 1::-1].astype(int)
+    assert [parse[tuple(points[index])] for index in (0, 1, 3, 6, 9, 12)] == [13, 5, 15, 14, 12, 12]
+    assert points[11].any() == (len(picture) != 150)
+
+
+def test_a_garment_photo_gives_only_cloth_and_is_what_people_try_on():
+    worn = read_figure(figure())
+    alone = Segmentation(worn.photo, worn.mask("top").view(np.uint8), [Region("top")])
+    assert list(viton_files(alone, "c")) == ["cloth/c.jpg", "cloth-mask/c.jpg"]
+    assert viton_pairs(["a", "b"], ["a", "b", "c"])["test_pairs.txt"] == "a.jpg c.jpg\nb.jpg c.jpg\n"
+    assert viton_pairs(["a", "b"], ["a", "b"])["test_pairs.txt"] == "a.jpg b.jpg\nb.jpg a.jpg\n"
