@@ -113,8 +113,9 @@ def test_expect_subject_tells_each_photo_its_own():
 def test_the_sheet_shows_the_worst_twenty_worst_first():
     cases = [({"subject": "top", "mask": lambda: rows(0, 40)}, result(top=rows(0, n))) for n in range(40, -1, -1)]
     sheet = np.asarray(run(*cases).sheet)
-    assert np.count_nonzero((sheet == (0, 118, 47)).all(axis=2)) == 30 * sum(range(20))
-    assert (sheet[6:46, 6:36] == sheet[6, 6]).all()
+    green = (sheet == (0, 118, 47)).all(axis=2)
+    assert green.sum() == 240 * 8 * sum(range(20))
+    assert not green[:328, :248].any()
 
 
 @pytest.mark.parametrize(

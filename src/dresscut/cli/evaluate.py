@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from dresscut.errors import DresscutError
+from dresscut.files import write_atomic
 from dresscut.names import METHODS, check_name
 
 
@@ -24,6 +25,7 @@ def evaluate(
     model: Annotated[list[Path] | None, typer.Option(help="A taught or trained model. Repeats.")] = None,
     json_file: Annotated[Path | None, typer.Option("--json", help="Write all figures, per photo too.")] = None,
     sheet: Annotated[Path | None, typer.Option(help="Draw the worst twenty photos to this PNG or JPEG.")] = None,
+    table: Annotated[bool, typer.Option("--table", help="With --method paper: print the paper's Table 1.")] = False,
 ) -> None:
     """Measure a method on labelled photos, with 95% bootstrap intervals."""
     from rich.console import Console
@@ -34,6 +36,8 @@ def evaluate(
     from dresscut.segmenter import segment
 
     check_name(method, METHODS, "method")
+    if table and (method != "paper" or expect or sheet):
+        raise DresscutError("--table goes with --method paper, and without --expect or --sheet")
     if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise DresscutError(f"{sheet}: the sheet's name must end in .png or .jpg")
     examples = read_examples(data)
@@ -44,10 +48,19 @@ def evaluate(
 
     console = Console(stderr=True)
     shown = track(examples, "Evaluating", console=console, transient=True, disable=not console.is_terminal)
-    report = evaluation.evaluate(shown, partial(segment, method=method, model=model or None), expect)
-    print(report)
+    if table:
+        from dresscut.evaluate.table import paper_table, table_record, table_text
+        from dresscut.paper.model import load_model
+
+        rows = paper_table(shown, load_model(model))
+        print(table_text(rows))
+        record = table_record(rows)
+    else:
+        report = evaluation.evaluate(shown, partial(segment, method=method, model=model or None), expect)
+        print(report)
+        record = report.record()
+        if sheet:
+            report.sheet.save(sheet)
     if json_file:
-        record = {"data": str(data), "method": method, "expect": expect, **report.record()}
-        json_file.write_text(json.dumps(record, indent=1) + "\n")
-    if sheet:
-        report.sheet.save(sheet)
+        record = {"data": str(data), "method": method, "expect": expect, **record}
+        write_atomic(json_file, json.dumps(record, indent=1).encode() + b"\n")

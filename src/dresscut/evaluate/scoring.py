@@ -8,6 +8,7 @@ from dresscut.dataset import IGNORE, Example
 from dresscut.errors import DresscutError
 from dresscut.evaluate import measures
 from dresscut.names import NOT_GARMENTS
+from dresscut.photo import Photo
 from dresscut.result import Segmentation
 
 DRESS_SUBJECTS = ("layered-dress", "no-dress", "unclear")  # a set that uses one of these is about dresses
@@ -37,7 +38,7 @@ def subject_class(example: Example) -> str | None:
 def score(example: Example, result: Segmentation, expect: str | None = None) -> Scores:
     """Every measure that the example's truth allows. `expect` names the class of a mask that has no subject."""
     scores = Scores()
-    labels = _sized(example.labels(), example, result) if example.labels else None
+    labels = sized(example.labels(), example, result.photo) if example.labels else None
     if labels is not None:
         ids = [example.classes.index(name) if name in example.classes else IGNORE for name in result.classes]
         scores.areas = measures.class_areas(np.array(ids, np.uint8)[result.labels], labels, len(example.classes))
@@ -69,7 +70,7 @@ def _truths(
     if name is not None and labels is not None and name in example.classes:
         return {example.subject or name: (name, labels == example.classes.index(name))}
     if name is not None and example.mask:
-        return {example.subject or name: (name, _sized(example.mask(), example, result))}
+        return {example.subject or name: (name, sized(example.mask(), example, result.photo))}
     return {}
 
 
@@ -93,10 +94,11 @@ def _score_names(example: Example, result: Segmentation, scores: Scores) -> None
         scores.values["tag_f"] = 2 * len(tags & found) / (len(tags) + len(found))
 
 
-def _sized(truth: np.ndarray, example: Example, result: Segmentation) -> np.ndarray:
-    if truth.shape != (result.height, result.width):
+def sized(truth: np.ndarray, example: Example, photo: Photo) -> np.ndarray:
+    """`truth`, once it is known to have the photo's size."""
+    height, width = photo.rgb.shape[:2]
+    if truth.shape != (height, width):
         raise DresscutError(
-            f"{example.image}: the photo is {result.width} x {result.height}, "
-            f"but its labels are {truth.shape[1]} x {truth.shape[0]}"
+            f"{example.image}: the photo is {width} x {height}, but its labels are {truth.shape[1]} x {truth.shape[0]}"
         )
     return truth

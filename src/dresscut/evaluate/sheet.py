@@ -4,21 +4,23 @@ import numpy as np
 from PIL import Image
 
 from dresscut.evaluate.scoring import Scores
-from dresscut.paper.panels import Panel, lay_out, tinted
+from dresscut.paper.resample import resized
+from dresscut.paper.tint import BLUE, GREEN, RED, Layer, tinted
 from dresscut.result import Segmentation
+from dresscut.sheet import picture_sheet
 
 _COUNT = 20
 _MISTAKES = 5  # places kept for wrong names, which would otherwise crowd out poor masks or be crowded out
-_SIDE = 320
-_RIGHT, _EXTRA, _MISSED = (0, 200, 80), (255, 40, 40), (40, 110, 255)
+_CELL = (240, 320)
+_Panel = tuple[np.ndarray, str]
 
 
 class WorstPhotos:
     """Keeps small pictures of the worst photos seen, so memory does not grow with the set."""
 
     def __init__(self) -> None:
-        self._masks: list[tuple[float, Panel]] = []
-        self._mistakes: list[Panel] = []
+        self._masks: list[tuple[float, _Panel]] = []
+        self._mistakes: list[_Panel] = []
 
     def add(self, name: str, result: Segmentation, scores: Scores) -> None:
         """Consider one photo."""
@@ -26,21 +28,20 @@ class WorstPhotos:
             measure, found, truth = scores.worst
             value = scores.values[measure]
             if len(self._masks) < _COUNT or value < self._masks[-1][0]:
-                layers = [(found & truth, _RIGHT), (found & ~truth, _EXTRA), (truth & ~found, _MISSED)]
-                self._masks.append((value, _panel(f"{name[-28:]}\n{measure} {value:.2f}", result, layers)))
+                layers = [(found & truth, GREEN), (found & ~truth, RED), (truth & ~found, BLUE)]
+                self._masks.append((value, _panel(f"{name}\n{measure} {value:.2f}", result, layers)))
                 self._masks = sorted(self._masks, key=lambda entry: entry[0])[:_COUNT]
         elif scores.mistake and len(self._mistakes) < _COUNT:
             wrong = result.mask("dress" if "false_dress" in scores.values else "garments")
-            self._mistakes.append(_panel(f"{name[-28:]}\n{scores.mistake}", result, [(wrong, _EXTRA)]))
+            self._mistakes.append(_panel(f"{name}\n{scores.mistake}", result, [(wrong, RED)]))
 
     def draw(self) -> Image.Image:
         """Lowest IoU first, then wrong names. Green is right, red is extra and blue is missed."""
         masks = [panel for _, panel in self._masks[: _COUNT - len(self._mistakes[:_MISTAKES])]]
         panels = (masks + self._mistakes)[:_COUNT]
-        return lay_out(panels or [Panel("no wrong photo", Image.new("RGB", (_SIDE, 1), "white"))], columns=5)
+        return picture_sheet(panels or [(Image.new("RGB", (1, 1), "white"), "no wrong photo")], 5, _CELL)
 
 
-def _panel(caption: str, result: Segmentation, layers: list[tuple[np.ndarray, tuple[int, int, int]]]) -> Panel:
-    picture = Image.fromarray(result.photo.rgb)
-    picture.thumbnail((_SIDE, _SIDE))
-    return Panel(caption, tinted(picture, layers))
+def _panel(caption: str, result: Segmentation, layers: list[Layer]) -> _Panel:
+    scale = min(_CELL[0] / result.width, _CELL[1] / result.height)
+    return tinted(resized(result.photo.rgb, scale), layers), caption
