@@ -6,13 +6,15 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from pathlib import Path
 
 import psutil
 import pytest
 from shop_scenes import figure, outputs, records, save, web_server
 
 from dresscut.batch import Options, cut
+from dresscut.batch import cluster as cluster_module
 from dresscut.batch.cluster import private_environment
 
 COUNT = 10
@@ -88,6 +90,7 @@ def test_two_nodes_on_s3_with_a_worker_killed(local_run, bucket):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with psutil.Popen([sys.executable, "-c", TWO_NODES], env=environment, **pipes) as cluster:
             address = cluster.stdout.readline().strip()
+            assert address.startswith("127.0.0.1:")
             with start(f"{url}/in", f"{url}/out", "--ray", address, env=environment) as run:
                 wait_for(lambda: len({worker.ppid() for worker in cutters(cluster)}) == 2, run)
                 wait_for(lambda: store.find(f"{url}/out/0"), run)
@@ -104,3 +107,19 @@ def test_two_nodes_on_s3_with_a_worker_killed(local_run, bucket):
     assert found(local_run / "s3") == found(local_run / "local")
     masks = [[mask["segmentation"] for mask in json.loads(run["coco.json"])["annotations"]] for run in (ours, theirs)]
     assert masks[0] == masks[1]
+
+
+def test_a_photo_that_kills_its_workers_fails_alone(seen, monkeypatch):
+    def lossy_round(worker, jobs, block, size):
+        """As Ray does, loses the whole block of a worker that keeps dying."""
+        items = list(jobs.items())
+        for some in (items[first : first + block] for first in range(0, len(items), block)):
+            if not any("deadly" in job.photo for _, job in some):
+                yield from ((index, worker(job)) for index, job in some)
+
+    monkeypatch.setattr(cluster_module, "_round", lossy_round)
+    monkeypatch.setattr(cluster_module, "_connected", lambda address, workers: nullcontext(1))
+    for name in ["deadly", *range(20)]:
+        save(Path(f"in/{name}.png"))
+    summary = cut("in", "out", Options("coco"), ray="auto")
+    assert (summary.ok, summary.failed, len(seen)) == (20, 1, 20) and "kept dying" in records(Path("out"))[-1]["error"]

@@ -51,10 +51,20 @@ def test_urls_are_fetched_once_and_only_when_asked(tmp_path):
         assert len(requests) == 2
 
 
-def endless(pause, piece):
+def redirect(request):
+    request.send_response(302)
+    request.send_header("Location", "/moved")
+    request.end_headers()
+
+
+def test_a_redirect_is_followed(tmp_path):
+    with web_server(lambda request: PHOTO if request.path == "/moved" else redirect(request)) as (address, _):
+        assert download.download(f"{address}/a.jpg", tmp_path).read_bytes() == PHOTO
+
+
+def endless(pause, piece, start=b"HTTP/1.0 200 OK\r\n\r\n"):
     def answer(request):
-        request.send_response(200)
-        request.end_headers()
+        request.wfile.write(start)
         with suppress(OSError):
             while True:
                 request.wfile.write(piece)
@@ -71,6 +81,8 @@ def endless(pause, piece):
         (lambda request: PHOTO[:900], "truncated"),
         (endless(0, bytes(2**16)), "over the limit of 1 MiB"),
         (endless(0.02, b"x"), "took over"),
+        (endless(0.001, b"x" * 20, b"HTTP/1.0 200 OK\r\nServer: "), "took over"),
+        (redirect, "redirects too often"),
     ],
 )
 def test_a_bad_download_is_an_error_and_is_not_cached(tmp_path, monkeypatch, answer, message):

@@ -32,7 +32,7 @@ def run_on_ray(
 ) -> Generator[Outcome, None, None]:
     """Each job's outcome, once. A photo that kills every worker it is given to is recorded as failed."""
     require_extra("ray", "ray", "pyarrow", "pandas")
-    with _connected(address, workers) as cores:
+    with _connected(address or LOCAL, workers) as cores:
         size = min(workers or cores, len(jobs))
         left = dict(enumerate(jobs))
         # Photos that shared a block with a deadly one get a second round, each alone.
@@ -149,11 +149,11 @@ def _connect(stack: ExitStack, address: str, workers: int | None) -> None:
 
     if address == LOCAL and ray._private.ray_constants.ENABLE_RAY_CLUSTER:
         raise DresscutError("Ray was imported before it could be kept to loopback; call ray.init() yourself")
+    stack.callback(ray.shutdown)
     try:
         ray.init(address, **settings)
-    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-        raise DresscutError(f"cannot reach Ray at {address}: {str(error).strip().splitlines()[0]}") from error
-    stack.callback(ray.shutdown)
+    except Exception as error:  # a node that is slow to start raises nothing narrower
+        raise DresscutError(f"cannot start on Ray ({address}): {' '.join(str(error).split())}") from error
     if address == LOCAL:
         _restore({"HOME": settings["runtime_env"]["env_vars"]["HOME"]})
 

@@ -21,6 +21,8 @@ from dresscut.products.images import is_url, reference_parts
 
 STDIN = "-"
 
+_OWN_OUTPUTS = "Files that an earlier run wrote to the output folder were passed over"
+
 
 @dataclass(slots=True)
 class Job:
@@ -85,11 +87,13 @@ class Finder:
             self._add_remote(place.rstrip("/"))
         elif os.path.isdir(place):
             self._add_folder(Path(place))
-        elif not self._is_ours(source := self._absolute(place)):
-            if is_product_list(place) and os.path.isfile(place):
-                self._add_list(Path(place))
-            else:
-                self._add(place, source, self._origin(source), self._template.stem(PurePosixPath(Path(place).name)))
+        elif self._is_ours(source := self._absolute(place)):
+            if _OWN_OUTPUTS not in self.found.notes:
+                self.found.notes.append(_OWN_OUTPUTS)
+        elif is_product_list(place) and os.path.isfile(place):
+            self._add_list(Path(place))
+        else:
+            self._add(place, source, self._origin(source), self._template.stem(PurePosixPath(Path(place).name)))
 
     def _add(self, photo: str, source: str, origin: str, wanted: str, stamp: str | None = None) -> Job:
         key = self._out.path_to(source)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import os
-import time
+import threading
+from concurrent.futures import Future
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +22,8 @@ MAX_BYTES = 100 * 2**20
 MAX_SECONDS = 60.0
 
 _SILENCE = 15.0  # seconds without a byte
-_ATTEMPTS = 3
+_MOST_REQUESTS = 8
+_PAUSES = (0.5, 2.0)  # before a busy server is asked again
 _BUSY = (429, 502, 503, 504)
 
 
@@ -31,7 +34,7 @@ def download(url: str, folder: Path | None = None) -> Path:
     digest = hashlib.sha256(url.encode(errors="replace")).hexdigest()
     path = folder / digest[:2] / digest[2:32]
     if not path.is_file():
-        data = _fetch(url)
+        data = _fetch_in_time(url)
         read_photo(data, url)
         write_atomic(path, data)
     return path
@@ -41,32 +44,50 @@ def download(url: str, folder: Path | None = None) -> Path:
 def _client() -> httpx.Client:
     import httpx
 
-    return httpx.Client(follow_redirects=True, max_redirects=5, headers={"User-Agent": "dresscut"})
+    return httpx.Client(headers={"User-Agent": "dresscut"}, timeout=_SILENCE)
 
 
-def _fetch(url: str) -> bytes:
+def _fetch_in_time(url: str) -> bytes:
+    """HTTP clients time each read and not the whole, so the fetch has a thread that can be left behind."""
     import httpx
 
-    deadline = time.monotonic() + MAX_SECONDS
+    outcome: Future[bytes] = Future()
+    given_up = threading.Event()
+
+    def fetch() -> None:
+        try:
+            outcome.set_result(_fetch(url, given_up))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=fetch, daemon=True).start()
     try:
-        for attempt in range(1, _ATTEMPTS + 1):
-            with _client().stream("GET", url, timeout=min(_SILENCE, MAX_SECONDS)) as response:
-                if response.is_success:
-                    return _body(response, deadline)
-            if response.status_code not in _BUSY or attempt == _ATTEMPTS or time.monotonic() > deadline:
-                break
-            time.sleep(attempt / 2)
-        raise ValueError(f"the server answered {response.status_code} {response.reason_phrase}")
+        return outcome.result(MAX_SECONDS)
+    except TimeoutError:
+        raise DresscutError(f"cannot download {url}: it took over {MAX_SECONDS:g} seconds") from None
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-        raise DresscutError(f"cannot download {url}: {error or type(error).__name__}") from error
+        raise DresscutError(f"cannot download {url}: {str(error) or type(error).__name__}") from error
+    finally:
+        given_up.set()
 
 
-def _body(response: httpx.Response, deadline: float) -> bytes:
+def _fetch(url: str, given_up: threading.Event) -> bytes:
+    request, pauses = _client().build_request("GET", url), list(_PAUSES)
+    for _ in range(_MOST_REQUESTS):  # redirects are followed here, since httpx would read their bodies without limit
+        with closing(_client().send(request, stream=True)) as response:
+            if response.is_success:
+                return _body(response, given_up)
+        if response.next_request is not None:
+            request = response.next_request
+        elif response.status_code not in _BUSY or not pauses or given_up.wait(pauses.pop(0)):
+            raise ValueError(f"the server answered {response.status_code} {response.reason_phrase}")
+    raise ValueError("it redirects too often")
+
+
+def _body(response: httpx.Response, given_up: threading.Event) -> bytes:
     body, promised = bytearray(), int(response.headers.get("content-length", 0))
     for chunk in response.iter_bytes():
         body += chunk
-        if max(len(body), promised) > MAX_BYTES:
+        if max(len(body), promised) > MAX_BYTES or given_up.is_set():
             raise ValueError(f"it is over the limit of {MAX_BYTES / 2**20:g} MiB")
-        if time.monotonic() > deadline:
-            raise ValueError(f"it took over {MAX_SECONDS:g} seconds")
     return bytes(body)
