@@ -1,0 +1,91 @@
+"""Bringing many products into a catalogue."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from dresscut.catalog.core import Catalog
+from dresscut.catalog.sources import Offer, Stock
+from dresscut.catalog.store import Product, Shot, StoreError
+from dresscut.errors import DresscutError
+
+_UPDATES_PER_COMMIT = 500
+
+
+@dataclass
+class Report:
+    """How many products were added, updated, unchanged, hidden or failed, and a line for each fault."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+
+
+class _Outcome(NamedTuple):
+    id: str
+    status: str
+    entry: tuple[Product, list[Shot]] | None
+    problems: list[str]
+
+
+def import_stock(
+    catalog: Catalog, stock: Stock, hide_rest: bool = False, run: Callable[[Callable, list], Iterable] = map
+) -> Report:
+    """Store each product as it is ready. Photos that are stored already are not described again.
+
+    hide_rest: afterwards, hide every product that `stock` does not name.
+    run: `map`, or a stand-in that uses threads or shows progress.
+    """
+    catalog.check()
+    report, named = Report(problems=list(stock.problems)), set(stock.spared)
+    entries = []
+    for id, status, entry, problems in run(lambda offer: _prepare(catalog, offer), stock.offers):
+        named.add(id)
+        report.counts[status] += 1
+        report.problems += [f"{id}: {problem}" for problem in problems]
+        if entry:
+            entries.append(entry)
+            if len(entries) == _UPDATES_PER_COMMIT or any(shot.vector for shot in entry[1]):
+                catalog.store.put(catalog.describer.identity, entries)
+                entries = []
+    catalog.store.put(catalog.describer.identity, entries)
+    if hide_rest:
+        gone = [product.id for product in catalog.products() if not product.hidden and product.id not in named]
+        catalog.store.hide(gone)
+        report.counts["hidden"] += len(gone)
+    return report
+
+
+def _prepare(catalog: Catalog, offer: Offer) -> _Outcome:
+    product, problems = offer.product, list[str]()
+    old, known = None, dict[str, bool]()
+
+    def files() -> Iterator[Path]:
+        for image in offer.images:
+            try:
+                yield offer.locate(image)
+            except DresscutError as error:
+                problems.append(str(error))
+
+    try:
+        for id in (product.id, *offer.aliases):  # a product keeps its id when its sizes are listed in another order
+            old, known = catalog.store.find(id)
+            if old:
+                product = product._replace(id=id)
+                break
+        product, shots = catalog.describer.shots(product, files(), old, known, problems.append)
+    except StoreError:
+        raise
+    except DresscutError as error:
+        problems = problems or [str(error)]
+        if old is None:
+            return _Outcome(product.id, "failed", None, problems)
+        product, shots = product._replace(expect=old.expect, kind=old.kind, sure=old.sure), []
+    if problems:  # the price and the stock still count, and a photo that is out of reach today is not thrown away
+        fresh = {shot.digest for shot in shots}
+        shots += [Shot(digest) for digest in known if digest not in fresh]
+    if product == old and set(shots) == {Shot(digest) for digest in known}:
+        return _Outcome(product.id, "unchanged", None, problems)
+    status = "hidden" if product.hidden and not (old and old.hidden) else "updated" if old else "added"
+    return _Outcome(product.id, status, (product, shots), problems)

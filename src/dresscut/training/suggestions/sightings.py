@@ -1,0 +1,108 @@
+"""Several sightings of one garment, made from its only photo.
+
+No training set shows a garment twice. So each is staged again as a shop would show it, in other light, and then only
+its left or its right half is measured. Two halves share the fabric and the cut, but not the folds, the shadows or the
+arm's pose, much as two real photos do.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from dresscut.catalog.appearance import Swatch, garment_swatch, measure, outline, swatch
+from dresscut.catalog.describer import main_garment
+from dresscut.dataset import IGNORE, Example
+from dresscut.names import CLASSES
+from dresscut.network.framing import close_up
+from dresscut.network.models import ModelPaths, load_models
+from dresscut.network.subjects import CLOSE_TOKENS
+from dresscut.photo import read_photo
+from dresscut.result import Box, View, box_slices, mask_box
+from dresscut.segmenter import segment
+
+# How often each class is chosen when a photo shows it; most photos have shoes, few have a dress.
+_APPEAL = {"dress": 8, "jumpsuit": 8, "top": 3, "skirt": 3, "outerwear": 2, "pants": 2, "bag": 0.4, "shoes": 0.2}
+_LEAST_PIXELS = 2500
+
+
+class Sighted(NamedTuple):
+    """One garment: as its photo shows it, then as a product on white, then (if it is worn) on a model in a studio."""
+
+    kind: str
+    worn: bool
+    swatches: list[Swatch]
+
+
+def sight(example: Example, seed: int, model: ModelPaths = None) -> Sighted | None:
+    """Stage one garment of a photo that has a label map, or whose subject is the class of its one garment."""
+    random = np.random.default_rng(seed)
+    rgb = read_photo(example.image).rgb
+    if example.labels is None:
+        result = segment(rgb, expect=example.subject, model=model)
+        if (garment := main_garment(result, example.subject)) is None:
+            return None
+        swatches = [garment_swatch(result, garment), _staged(rgb, garment.mask, garment.mask, random, model)]
+        return Sighted(garment.label, False, swatches)
+
+    labels = example.labels()
+    areas = dict(zip(example.classes, np.bincount(labels.ravel(), minlength=len(CLASSES)), strict=False))
+    if not (kinds := [kind for kind in _APPEAL if areas.get(kind, 0) >= _LEAST_PIXELS]):
+        return None
+    odds = np.array([_APPEAL[kind] for kind in kinds])
+    kind = str(random.choice(kinds, p=odds / odds.sum()))
+    mask, person = labels == example.classes.index(kind), (labels > 0) & (labels != IGNORE)
+    shown = [_staged(rgb, mask, kept, random, model) for kept in (mask, person)]
+    return Sighted(kind, True, [_seen(rgb, mask, person, model), *shown])
+
+
+def halves(garment: Swatch, flip: bool) -> Iterator[dict[str, np.ndarray]]:
+    """The aspects of the left half, then of the right. An outline is completed by its mirror image.
+
+    One half loses its upper third and the other its lower, as `flip` says, since a back lacks the front's details.
+    """
+    ys, xs = np.nonzero(garment.mask)
+    rows, columns = np.indices(garment.mask.shape)
+    middle = int(np.median(xs))
+    bands = [rows <= np.quantile(ys, 2 / 3), rows >= np.quantile(ys, 1 / 3)][:: -1 if flip else 1]
+    sides = (columns <= middle, garment.mask[:, : middle + 1]), (columns >= middle, garment.mask[:, middle:][:, ::-1])
+    for (side, half), band in zip(sides, bands, strict=True):
+        part = garment.mask & side & band
+        aspects = measure(garment._replace(mask=part if part.sum() > 200 else garment.mask & side))
+        yield aspects | {"outline": outline(np.hstack([half, half[:, ::-1]]))}
+
+
+def _seen(rgb: np.ndarray, mask: np.ndarray, subject: np.ndarray, model: ModelPaths) -> Swatch:
+    network = load_models(model).network
+    look = network.look(rgb, close_up(_box(subject), rgb.shape[1], rgb.shape[0]), CLOSE_TOKENS)
+    view = View(look.box, look.logits, look.features, look.texture, network.identity)
+    return swatch(rgb, _box(mask), mask[box_slices(_box(mask))], [view])
+
+
+def _staged(
+    rgb: np.ndarray, mask: np.ndarray, kept: np.ndarray, random: np.random.Generator, model: ModelPaths
+) -> Swatch:
+    """The `kept` pixels on white, framed around the garment, a little turned and stretched, and relit."""
+    x0, y0, x1, y1 = _box(mask)
+    scale = random.uniform(0.7, 1.3)
+    side = round(max(x1 - x0, y1 - y0) * scale * random.uniform(1.4, 1.9))
+    turn = cv2.getRotationMatrix2D((0, 0), random.normal(0, 4), scale)[:, :2]
+    linear = turn @ [[np.exp(random.normal(0, 0.12)), random.normal(0, 0.05)], [0, 1]]
+    matrix = np.column_stack([linear, side / 2 - linear @ ((x0 + x1) / 2, (y0 + y1) / 2)])
+    mask, kept = (cv2.warpAffine(plane * np.uint8(255), matrix, (side, side)) for plane in (mask, kept))
+    share = kept[..., None] / np.float32(255)
+    pixels = (cv2.warpAffine(_relit(rgb, random), matrix, (side, side)) * share + 255 * (1 - share)).astype(np.uint8)
+    return _seen(pixels, mask > 127, kept > 127, model)
+
+
+def _relit(rgb: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Half of the time the same shoot's light, and otherwise another day's."""
+    change = random.choice([0.25, 1.0])
+    gains = np.exp(change * (random.normal(0, 0.12) + random.normal(0, 0.025, 3)))
+    curve = np.linspace(0, 1, 256)[:, None] ** np.exp(change * random.normal(0, 0.1)) * gains
+    return cv2.LUT(rgb, (255 * curve.clip(0, 1)).round().astype(np.uint8)[:, None])
+
+
+def _box(mask: np.ndarray) -> Box:
+    return mask_box(mask) or (0, 0, mask.shape[1], mask.shape[0])

@@ -1,0 +1,184 @@
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+from wardrobe import BLACK, BLUE, GREEN, RED, YELLOW, draw, save
+
+from dresscut import Catalog, DresscutError
+from dresscut.cli import app
+
+FEED = """id,item_group_id,color,size,title,link,price,availability,product_type,image_link
+r-s,wrap,Red,S,Wrap S,https://shop.test/r-s,30 EUR,out_of_stock,Dresses,red.png
+r-m,wrap,Red,M,Wrap M,https://shop.test/r-m,31 EUR,in_stock,Dresses,red.png
+b-s,wrap,Blue,S,Wrap blue,https://shop.test/b-s,32 EUR,in_stock,Dresses,blue.png
+tee,,,,[bold]Tee\x1b[2J,javascript:alert(1),9 EUR,in_stock,Tops,tee.png
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(stand_in, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, rgb in {"red": draw(dress=RED), "blue": draw(dress=BLUE), "tee": draw(top=GREEN)}.items():
+        save(tmp_path / f"{name}.png", rgb)
+    (tmp_path / "feed.csv").write_text(FEED)
+    return tmp_path
+
+
+def run(line, status=0):
+    result = CliRunner().invoke(app, line, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def listed(options=""):
+    return {row["id"]: row for row in json.loads(run(f"catalog list shop.db --json {options}").stdout)}
+
+
+def sync(folder, text, status=0):
+    (folder / "feed.csv").write_text(text)
+    return run("catalog sync shop.db feed.csv", status)
+
+
+def test_sizes_count_once_with_the_price_of_one_in_stock(stand_in):
+    assert "3 added" in run("catalog add shop.db feed.csv").stdout
+    assert {id: row["price"] for id, row in listed().items()} == {"r-s": "31 EUR", "b-s": "32 EUR", "tee": "9 EUR"}
+    assert stand_in.calls == 3
+
+
+def test_sync_describes_only_changed_photos(folder, stand_in):
+    sync(folder, FEED)
+    os.utime("blue.png", (1, 1))
+    save(folder / "tee.png", draw(top=YELLOW))
+    assert "2 updated, 1 unchanged" in sync(folder, FEED.replace("32 EUR", "20 EUR")).stdout
+    assert stand_in.calls == 4 and listed()["b-s"]["price"] == "20 EUR"
+    assert Catalog("shop.db").suggest(draw(top=YELLOW))[0].score > 0.9
+
+
+def test_sync_hides_what_is_gone_or_sold_out_and_brings_it_back(folder, stand_in):
+    sync(folder, FEED)
+    reader = Catalog("shop.db")
+    reader.load()
+    assert "2 hidden" in sync(folder, FEED.replace("32 EUR,in_stock", "32 EUR,out of stock").split("tee,")[0]).stdout
+    assert sorted(listed("--hidden")) == ["b-s", "tee"]
+    assert [match.id for match in reader.suggest("blue.png")] == ["r-s"]
+    calls = stand_in.calls
+    sync(folder, FEED)
+    assert stand_in.calls == calls and reader.suggest("blue.png")[0].id == "b-s"
+
+
+def test_a_product_keeps_its_id_when_its_sizes_change_places(folder):
+    sync(folder, FEED)
+    header, small, medium, *rest = FEED.splitlines(keepends=True)
+    assert "3 unchanged" in sync(folder, "".join([header, medium, small, *rest])).stdout
+
+
+def test_a_bad_row_or_photo_is_reported_and_loses_nothing(folder):
+    sync(folder, FEED)
+    (folder / "red.png").write_bytes(b"broken")
+    (folder / "blue.png").unlink()
+    result = sync(folder, FEED.replace("32 EUR", "20 EUR").replace("tee.png", "") + "x,,,,X,,,,Tops,absent.png\n", 1)
+    assert all(cause in result.stderr for cause in ("row 5", "red.png", "blue.png", "absent.png"))
+    assert sorted(listed()) == ["b-s", "r-s", "tee"]
+    match = Catalog("shop.db").suggest(draw(dress=BLUE))[0]
+    assert (match.id, match.price) == ("b-s", "20 EUR")
+
+
+@pytest.mark.parametrize("source", ["empty", "absent", "header.csv"])
+def test_an_empty_source_hides_nothing(folder, source):
+    sync(folder, FEED)
+    (folder / "empty").mkdir()
+    (folder / "header.csv").write_text(FEED.splitlines()[0])
+    with pytest.raises(DresscutError, match=source):
+        run(f"catalog sync shop.db {source}")
+    assert len(listed()) == 3
+
+
+def test_a_folder_gives_ids_by_path_and_classes_by_subfolder(folder):
+    for name in ("Jackets/1.png", "new/1.png", "new/.hidden.png"):
+        save(folder / "stock" / name, draw(top=RED))
+    run("catalog add shop.db stock")
+    assert {id: row["kind"] for id, row in listed().items()} == {"Jackets/1": "outerwear", "new/1": "top"}
+    assert "is taken" in run("catalog add shop.db stock/Jackets stock/new", 1).stderr
+
+
+def test_one_product_can_be_added_and_removed_by_hand():
+    run("catalog add shop.db red.png blue.png --id 007 --title Wrap --price '5 EUR'")
+    assert run("catalog list shop.db").stdout.splitlines()[1].split() == ["007", "dress", "5", "EUR", "Wrap"]
+    run("catalog remove shop.db 007")
+    assert listed() == {}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("catalog list shop.db", "no catalogue"),
+        ("suggest shop.db red.png", "no catalogue"),
+        ("catalog add shop.db red.png --expect gown", "gown"),
+        ("catalog add shop.db feed.csv --title T", "one product"),
+    ],
+)
+def test_a_mistake_makes_no_file(folder, line, cause):
+    with pytest.raises(DresscutError, match=cause):
+        run(line)
+    assert not (folder / "shop.db").exists()
+
+
+def test_rebuild_moves_a_catalogue_to_another_model():
+    run("catalog add shop.db feed.csv")
+    with pytest.raises(DresscutError, match="rebuild"):
+        run("suggest shop.db red.png --model other")
+    assert "3 products" in run("catalog rebuild shop.db --model other").stdout
+    assert "Wrap M" in run("suggest shop.db red.png --model other").stdout
+
+
+def test_suggest_prints_a_table_json_and_a_sheet(folder):
+    run("catalog add shop.db feed.csv")
+    save(folder / "outfit.png", draw(top=GREEN, pants=BLACK))
+    table = run("suggest shop.db outfit.png --sheet sheet.png -k 2").stdout
+    assert "[bold]Tee" in table and "\x1b" not in table and "no match" in table
+    with Image.open("sheet.png") as sheet:
+        assert any(
+            max(abs(a - b) for a, b in zip(colour, GREEN, strict=True)) < 5 for _, colour in sheet.getcolors(10**6)
+        )
+    (garment,) = json.loads(run("suggest shop.db red.png --json").stdout)["garments"]
+    assert garment["box"] == [25, 20, 136, 171] and [match["id"] for match in garment["matches"]] == ["r-s", "b-s"]
+    with pytest.raises(DresscutError, match="overwrite"):
+        run("suggest shop.db red.png --sheet red.png")
+
+
+def test_a_folder_gives_a_static_file_for_each_photo(folder):
+    run("catalog add shop.db feed.csv")
+    for name, rgb in {"a.png": draw(top=GREEN), "a.jpg": draw(), "2026/a.png": draw(dress=RED)}.items():
+        save(folder / "blog" / name, rgb)
+    (folder / "blog/bad.jpg").write_bytes(b"broken")
+    for _ in range(2):  # the thumbnails of the first run are not taken for photos
+        assert "2 done, 1 with nothing found, 1 failed" in run("suggest shop.db blog -o blog", 1).stderr
+    files = {path.relative_to(folder / "blog").as_posix(): path for path in folder.rglob("*.json")}
+    assert sorted(files) == ["2026/a.png.json", "a.jpg.json", "a.png.json", "bad.jpg.json"]
+    assert not any("blog" in path.read_text() for path in files.values())
+    record = json.loads(files["2026/a.png.json"].read_text())
+    assert (record["format"], record["width"], record["garments"][0]["box"]) == (1, 160, [25, 20, 136, 171])
+    assert (folder / "blog/2026" / record["garments"][0]["matches"][0]["thumbnail"]).is_file()
+    assert json.loads(files["a.png.json"].read_text())["garments"][0]["matches"][0]["link"] is None
+
+
+def test_a_kill_in_mid_import_loses_nothing_that_was_stored(folder, stand_in):
+    for n in range(60):
+        save(folder / f"stock/{n}.png", draw(dress=(3 * n, 100, 50)))
+    script = "import pytest, wardrobe, dresscut.cli; wardrobe.StandIn(pytest.MonkeyPatch()); dresscut.cli.main()"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    reader = Catalog("shop.db")
+    with subprocess.Popen(
+        [sys.executable, "-c", script, "catalog", "sync", "shop.db", "stock"], env=environment
+    ) as child:
+        while (seen := len(reader)) < 3 and child.poll() is None:
+            time.sleep(0.002)
+        child.kill()
+    stored = len(reader)
+    assert 3 <= seen <= stored == len(reader.suggest(draw(dress=RED), k=100))
+    assert f"{60 - stored} added, 0 updated, {stored} unchanged" in run("catalog sync shop.db stock").stdout
