@@ -20,7 +20,8 @@ from dresscut.parallel import thread_map
 VERSION = 1
 
 _ENTRIES, _MANIFEST = f"{STATE}/photos", f"{STATE}/folder.json"
-_T, _R = TypeVar("_T"), TypeVar("_R")
+_T = TypeVar("_T")
+_R = TypeVar("_R")
 
 
 @dataclass

@@ -22,7 +22,8 @@ class Template:
     def __init__(self, text: str) -> None:
         text = re.sub(r"(?i)\.(png|jpe?g|webp)$", "", text)  # the file type adds the extension
         labelled = re.fullmatch(r"(.+)([-._/ ])\{label\}", text)
-        self._text, self.separator = labelled.groups() if labelled else (text, None)
+        self._text: str = labelled[1] if labelled else text
+        self.separator: str | None = labelled[2] if labelled else None
         try:
             self.fields = {field for _, field, _, _ in string.Formatter().parse(self._text) if field is not None}
             if not self.fields or not self.fields <= set(FIELDS):

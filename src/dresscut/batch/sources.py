@@ -58,8 +58,8 @@ class Found:
 
 def failure(photo: str, error: str, fields: dict[str, Any] | None = None) -> dict[str, Any]:
     """The record of a photo that failed."""
-    record = {"status": "failed", "error": " ".join(error.split()), "width": None, "height": None, "garments": []}
-    return {"photo": photo, **record, **(fields or {})}
+    record = {"photo": photo, "status": "failed", "error": " ".join(error.splitlines()), "width": None, "height": None}
+    return {**record, "garments": [], **(fields or {})}
 
 
 class Finder:

@@ -108,7 +108,7 @@ def _nearest_part(mask: np.ndarray, bones: list[_Bone], person: Person, weigh: b
     cells = cv2.dilate(mask.view(np.uint8), np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
     rows, columns = np.nonzero(cells)
     count, patches = cv2.connectedComponents(np.ascontiguousarray(cells))
-    patch = patches[rows, columns]
+    patch = patches[rows, columns].astype(int)
     points = np.stack([columns, rows], axis=1).astype(np.float32)
     origin, torso = np.array(person.box[:2], np.float32) + (step - 1) / 2, torso_length(person) / step
     costs = np.empty((len(bones), len(points)), np.float32)

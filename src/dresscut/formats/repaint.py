@@ -36,7 +36,7 @@ def repaint_mask(result: Segmentation, region: str = "upper", person: int = 0) -
     others = (CLOTHES["overall"] - CLOTHES[region]) | ({"arm"} - _SKIN[region])
     mask[part_mask(parts, _KEPT | others)] = 0
     seam = np.ones((max(parts.shape) // 250 | 1,) * 2, np.uint8)
-    mask |= cv2.dilate(target.view(np.uint8), seam)
+    cv2.bitwise_or(mask, cv2.dilate(target.view(np.uint8), seam), mask)
     mask[part_mask(parts, _SPARED)] = 0
     for index, other in enumerate(result.people):
         if index != person:

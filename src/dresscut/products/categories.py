@@ -64,7 +64,7 @@ class Categories:
 
 
 def _read(path: str | os.PathLike[str]) -> dict[str, str]:
-    table = {}
+    table: dict[str, str] = {}
     for number, cells, problem in read_table(path, ["category", "class"]).rows:
         name = cells["class"].lower() if cells["class"].lower() in _BUILT_IN else cells["class"]
         if problem or table.setdefault(cells["category"].casefold(), name) != name:
