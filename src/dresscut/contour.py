@@ -24,12 +24,14 @@ class Fit:
     noise: None compares squared distances to the means, as the paper does. A number compares Gaussian likelihoods
         with local variances, to which it is added; raising it ignores fainter differences.
     limit: the most that one pixel's fit counts, before `weight`.
+    stride: statistics are taken from every so many rows and columns.
     """
 
     weight: float = 1.0
     window: float | None = None
     noise: float | None = None
     limit: float = math.inf
+    stride: int = 1
 
 
 def step(
@@ -80,6 +82,10 @@ def side_statistics(image: np.ndarray, inside: np.ndarray, fit: Fit) -> list[tup
     cell = max(height, width) if fit.window is None else max(1.0, fit.window / _CELLS_PER_WINDOW)
     grid = (max(1, round(width / cell)), max(1, round(height / cell)))
     cells = 1 if fit.window is None else round(fit.window / cell) | 1
+    if fit.stride > 1:
+        sampled = (max(width // fit.stride, 1), max(height // fit.stride, 1))
+        image = cv2.resize(image, sampled, interpolation=cv2.INTER_NEAREST)
+        inside = cv2.resize(inside.view(np.uint8), sampled, interpolation=cv2.INTER_NEAREST).view(bool)
 
     def local(values: np.ndarray) -> np.ndarray:
         coarse = cv2.resize(values, grid, interpolation=cv2.INTER_AREA)

@@ -66,7 +66,9 @@ def paint(
     scale = min(WORKING_SIDE / max(width, height), 1)
     size = (max(round(width * scale), 1), max(round(height * scale), 1))
     window = tuning.window * max(size)
-    ids, fields = _settle(resize(rgb[box_slices(box)], size), box, fields, window, tuning.steps, tuning, region_map.dtype)
+    ids, fields = _settle(
+        resize(rgb[box_slices(box)], size), box, fields, window, tuning.steps, tuning, region_map.dtype
+    )
     if scale < 1:
         ids = _enlarge(ids, rgb, box, fields, window, tuning)
     target = region_map[box_slices(box)]
@@ -95,7 +97,7 @@ def _settle(
     shape = rgb.shape[:2]
     # Luma and chroma vary apart, which the fit's one variance per channel needs; Lab would too, at ten times the cost.
     image = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb).astype(np.float32)
-    fit = contour.Fit(tuning.weight, max(window, 5), tuning.noise, tuning.limit)
+    fit = contour.Fit(tuning.weight, max(window, 5), tuning.noise, tuning.limit, stride=2 if window > 15 else 1)
     ids, best, outline = np.zeros(shape, dtype), np.full(shape, 2 * _FAR, np.float32), np.zeros(shape, bool)
     settled = {}
     for region, field in fields.items():

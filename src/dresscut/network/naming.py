@@ -68,7 +68,7 @@ def name_outfit(subject: Subject, settings: Mapping[str, Any], expect: str | Non
     outfit = keep_only(subject, scores, kept, expect)
     if expect is not None:
         _insist(outfit, subject, expect)
-    _drop_specks(outfit)
+    drop_specks(outfit)
     return outfit
 
 
@@ -109,7 +109,8 @@ def _insist(outfit: Outfit, subject: Subject, expect: str) -> None:
         outfit.merge(max(garments, key=lambda name: (name != expect, plane[winners[name]].sum())), expect)
 
 
-def _drop_specks(outfit: Outfit) -> None:
+def drop_specks(outfit: Outfit) -> None:
+    """Remove garments' stray crumbs, and the planes that win nowhere."""
     for name, cells in outfit.winners().items():
         if name == "background":
             continue
@@ -117,6 +118,6 @@ def _drop_specks(outfit: Outfit) -> None:
         areas = np.bincount(pieces[cells], minlength=count)
         if count == 1:
             del outfit.planes[name]
-        elif name in GARMENTS and (small := (areas > 0) & (areas < SPECK * areas.max())).any():
+        elif name not in NOT_GARMENTS and (small := (areas > 0) & (areas < SPECK * areas.max())).any():
             near = cv2.dilate(small[pieces].view(np.uint8), np.ones((3, 3), np.uint8))
             outfit.planes[name] = np.where(near, np.float32(0), outfit.planes[name])

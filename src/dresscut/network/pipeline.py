@@ -1,18 +1,21 @@
 """The default method, from a photo to its Segmentation."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from dresscut.model_files import ModelPaths
 from dresscut.names import CLASSES, GARMENTS, NOT_GARMENTS, check_name
 from dresscut.network import edges
 from dresscut.network.framing import resampled
-from dresscut.model_files import ModelPaths
 from dresscut.network.models import Models, load_models
 from dresscut.network.naming import Outfit, name_outfit
 from dresscut.network.plain import product_chance
+from dresscut.network.session import Look
 from dresscut.network.subjects import Subject, find_subjects, pose
+from dresscut.network.taught.classifier import Sight
+from dresscut.network.taught.finding import find_loose, mark_on_subjects
 from dresscut.photo import Photo
 from dresscut.result import Box, Pose, Region, Segmentation, View
 
@@ -31,31 +34,42 @@ def segment(photo: Photo, expect: str | None = None, model: ModelPaths = None) -
     """Find, name and outline every garment."""
     models = load_models(model)
     if expect is not None:
-        check_name(expect, GARMENTS)
-    subjects, glance = find_subjects(models.network, photo.rgb)
-    found = name_subjects(photo, subjects, models, expect)
-    identity = models.network.identity
+        check_name(expect, [*GARMENTS, *models.parents])
+    return finish(photo, *find_subjects(models.network, photo.rgb), models, expect)
+
+
+def finish(photo: Photo, subjects: Sequence[Subject], glance: Look, models: Models, expect: str | None) -> Segmentation:
+    """Everything that follows the looks at the subjects."""
+    outfits = _name(subjects, models.network.settings, models.parents.get(expect or "", expect))
+    mark_on_subjects([*map(Sight, subjects, outfits)], models.taught, expect)
+    found = [
+        Found(s.look.box, outfit, pose(s) if s.worn else None) for s, outfit in zip(subjects, outfits, strict=True)
+    ]
+    found = [Found(*loose) for loose in find_loose(models.network, photo.rgb, glance, models.taught, expect)] + found
+    if expect is not None and not any(subject.worn for subject in subjects):
+        found = _lone_product(photo, found, expect) or found
     looks = [subject.look for subject in subjects] or [glance]
-    return draw(photo, found, [View(look.box, look.logits, look.features, look.texture, identity) for look in looks])
+    views = [View(look.box, look.logits, look.features, look.texture, models.network.identity) for look in looks]
+    return draw(photo, found, views, models.parents)
 
 
-def name_subjects(photo: Photo, subjects: Sequence[Subject], models: Models, expect: str | None) -> list[Found]:
-    """Name each subject's garments. If none is the expected one, the likeliest subject is asked again."""
-    settings = models.network.settings
+def _name(subjects: Sequence[Subject], settings: Mapping[str, Any], expect: str | None) -> list[Outfit]:
+    """Name each subject's garments. The likeliest subject alone is told what to expect."""
     outfits = [name_outfit(subject, settings) for subject in subjects]
     if expect is not None and subjects:
         index = max(range(len(outfits)), key=lambda n: (expect in outfits[n].planes, outfits[n].scores[expect]))
         outfits[index] = name_outfit(subjects[index], settings, expect)
-    found = [Found(s.look.box, outfit, pose(s) if s.worn else None) for s, outfit in zip(subjects, outfits, strict=True)]
-    if expect is not None and not any(subject.worn for subject in subjects):
-        return _lone_product(photo, found, expect) or found
-    return found
+    return outfits
 
 
 def draw(
-    photo: Photo, found: Sequence[Found], views: Sequence[View] = (), tuning: edges.Tuning = edges.TUNING
+    photo: Photo,
+    found: Sequence[Found],
+    views: Sequence[View] = (),
+    parents: Mapping[str, str | None] | None = None,
+    tuning: edges.Tuning = edges.TUNING,
 ) -> Segmentation:
-    """Settle the edges of named subjects into one result."""
+    """Settle the edges of named subjects into one result. Where two overlap, the earlier wins."""
     count = sum(len(one.outfit.planes) for one in found)
     region_map = np.zeros(photo.rgb.shape[:2], np.uint8 if count < 256 else np.uint16)
     regions: list[Region] = []
@@ -72,7 +86,7 @@ def draw(
             edges.paint(region_map, photo.rgb, box, planes, garments, tuning)
         if joints is not None:
             poses.append(joints)
-    return Segmentation(photo, region_map, regions, poses, CLASSES, views)
+    return Segmentation(photo, region_map, regions, poses, [*CLASSES, *(parents or ())], views, parents)
 
 
 def _lone_product(photo: Photo, found: Sequence[Found], expect: str) -> list[Found]:

@@ -1,5 +1,6 @@
 """Fitting garments' scores, and the score that a dress needs, on the photos that were kept out of training."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,13 +10,15 @@ from scipy.special import expit
 
 from dresscut.dataset import IGNORE, Example
 from dresscut.names import CLASSES, GARMENTS
-from dresscut.network.naming import evidence
+from dresscut.network.naming import evidence, name_outfit
 from dresscut.network.subjects import Subject
+from dresscut.network.taught.classifier import describe, pack_usual
 from dresscut.training.network.corpus import builtin_labels, certain_tags, kind
 
 FALSE_DRESS = 0.035  # the share of worn outfits without a dress that may be given one
+USUAL_PER_CLASS = 150
 _GUESS = np.array([1.5, 0.3, 0.3, 1.0])
-UNCALIBRATED = {"weights": {name: _GUESS.tolist() for name in GARMENTS}, "dress": 0.5}
+UNCALIBRATED = {"weights": {name: _GUESS.tolist() for name in GARMENTS}, "dress": 0.5, "usual": {}}
 
 
 def shown_classes(example: Example) -> set[str] | None:
@@ -42,7 +45,18 @@ def calibrate(seen: Sequence[tuple[Example, Subject]]) -> dict[str, Any]:
     dress = GARMENTS.index("dress")
     others = expit(x[dress] @ weights["dress"])[~y[dress] & [subject.worn for subject, _ in known]]
     needed = float(np.clip(np.quantile(others, 1 - FALSE_DRESS), 0.2, 0.7)) if len(others) > 30 else 0.5
-    return {"weights": {name: row.round(4).tolist() for name, row in weights.items()}, "dress": round(needed, 4)}
+    settings = {"weights": {name: row.round(4).tolist() for name, row in weights.items()}, "dress": round(needed, 4)}
+    return settings | {"usual": _usual_garments([subject for _, subject in seen], settings)}
+
+
+def _usual_garments(subjects: Sequence[Subject], settings: dict[str, Any]) -> dict[str, str]:
+    """Descriptors of ordinary garments of each class, which teaching sets a new kind against."""
+    found = defaultdict(list)
+    for subject in sorted(subjects, key=lambda subject: not subject.worn):
+        for name, cells in name_outfit(subject, settings).winners().items():
+            if name in GARMENTS and cells.any():
+                found[name].append(describe(subject.look, cells))
+    return {name: pack_usual(descriptors[:USUAL_PER_CLASS]) for name, descriptors in found.items()}
 
 
 def _logistic(x: np.ndarray, y: np.ndarray, centre: np.ndarray) -> np.ndarray:

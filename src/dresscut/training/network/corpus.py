@@ -75,7 +75,9 @@ class _Entry:
         else:
             labels = read_label_map(self.made, len(CLASSES))
         if labels.shape != rgb.shape[:2]:
-            raise DresscutError(f"{example.image} is {rgb.shape[1::-1]} pixels, but its labels are {labels.shape[::-1]}")
+            raise DresscutError(
+                f"{example.image} is {rgb.shape[1::-1]} pixels, but its labels are {labels.shape[::-1]}"
+            )
         worn = bool(np.isin(labels, (ID["skin"], ID["hair"])).any()) or example.joints is not None
         joints = example.joints if worn else no_joints()
         if (scale := LONGEST_SIDE / max(labels.shape)) < 1:

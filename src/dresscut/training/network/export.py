@@ -17,13 +17,19 @@ from torch import Tensor, nn
 
 from dresscut.files import write_atomic
 from dresscut.network.session import FORMAT, METADATA_KEY
-from dresscut.training.network.model import Block, Network, Output
+from dresscut.training.network.model import HEADS, WIDTH, Block, Network, Output
 
 
 def export(network: Network, pictures: Sequence[np.ndarray]) -> onnx.ModelProto:
     """The network with 8-bit matrix products. `pictures` are typical inputs, to see how its activations range."""
     network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
     _smooth(network, pictures)
+    _blocks(network)[0].attend = _attend_without_denormals
+    for block in _blocks(network):
+        for linear, scale in ((block.project, block.scale1), (block.shrink, block.scale2)):
+            linear.weight *= scale[:, None]
+            linear.bias *= scale
+        block.scale1 = block.scale2 = torch.tensor(1.0)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the tracer warns of shapes that are in fact fixed
         full, small = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
@@ -57,13 +63,21 @@ def save(model: onnx.ModelProto, settings: Mapping[str, Any], path: Path) -> Non
     write_atomic(path, model.SerializeToString())
 
 
+def _attend_without_denormals(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    """The first block's attention is so sharp that its weights turn denormal, which makes their product slow."""
+    return ((q * (WIDTH // HEADS) ** -0.5 @ k.transpose(2, 3)).softmax(3) + 1e-20) @ v
+
+
+def _blocks(network: Network) -> list[Block]:
+    return [block for block in network.blocks if isinstance(block, Block)]
+
+
 def _smooth(network: Network, pictures: Sequence[np.ndarray]) -> None:
     """Move the range of a few loud channels from activations into weights (SmoothQuant; Xiao and others, 2023).
 
     An activation is quantised with one scale for all its channels, so without this the quiet ones lose their detail.
     """
-    blocks = [block for block in network.blocks if isinstance(block, Block)]
-    pairs = [pair for block in blocks for pair in ((block.norm1, block.qkv), (block.norm2, block.expand))]
+    pairs = [pair for block in _blocks(network) for pair in ((block.norm1, block.qkv), (block.norm2, block.expand))]
     peaks: dict[nn.Module, Tensor] = {}
 
     def record(norm: nn.Module, _: Any, output: Tensor) -> None:

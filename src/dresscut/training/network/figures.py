@@ -74,7 +74,9 @@ def reclothed(figure: Figure, fabrics: tuple[np.ndarray, np.ndarray], rng: np.ra
         shoulders, hips = figure.joints[[8, 9], 1].mean(), figure.joints[[2, 3], 1].mean()
         rows, columns = np.indices(dress.shape, sparse=True)
         waist = shoulders + (hips - shoulders) * rng.uniform(0.65, 0.95) + 3 * np.sin(columns / rng.uniform(15, 60))
-        return _paint(_paint(figure, [dress & (rows < waist)], fabrics[0], "top"), [dress & (rows >= waist)], fabrics[1], "skirt")
+        return _paint(
+            _paint(figure, [dress & (rows < waist)], fabrics[0], "top"), [dress & (rows >= waist)], fabrics[1], "skirt"
+        )
     lower, name, whole = (skirt, "skirt", "dress") if skirt.any() else (pants, "pants", "jumpsuit")
     if top.sum() > 0.15 * lower.sum() > 0 and luck < (0.6 if skirt.any() else 0.25):
         own = swatch(replace(figure, labels=figure.labels * lower), rng)
@@ -130,7 +132,9 @@ def as_product(figure: Figure, rng: np.random.Generator) -> Figure:
     """One of the figure's garments without its wearer; to be pasted on a new background."""
     areas = np.bincount(figure.labels.ravel(), minlength=IGNORE + 1)
     layered = areas[ID["outerwear"]] > 0
-    names = ["outerwear", "bag", "hat", "shoes", "scarf"] + ([] if layered else ["top", "skirt", "pants", *["dress"] * 4])
+    names = ["outerwear", "bag", "hat", "shoes", "scarf"] + (
+        [] if layered else ["top", "skirt", "pants", *["dress"] * 4]
+    )
     names = [name for name in names if areas[ID[name]] > 3000]
     if not names:
         return figure

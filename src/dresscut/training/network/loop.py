@@ -23,6 +23,11 @@ WARM_UP = 60
 SAVE_EVERY = 50
 
 
+def _start_worker(threads: int) -> None:
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # sharp attention makes them, and they are very slow
+
+
 class Trainer:
     """A network and its optimiser, taken up from `checkpoint` if that exists."""
 
@@ -54,7 +59,7 @@ class Trainer:
         # Pictures differ in shape, so they cannot be stacked. A thread for each also keeps CPU cores busier.
         workers = min(BATCH, torch.get_num_threads())
         threads = torch.get_num_threads() // workers
-        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads,)) as pool:
+        with ThreadPoolExecutor(workers, initializer=_start_worker, initargs=(threads,)) as pool:
             while self.step < until:
                 results = list(pool.map(lambda slot: self._gradient(corpus, slot, self.step / steps), range(BATCH)))
                 for weight, *parts in zip(self._weights, *(gradient for gradient, _ in results), strict=True):

@@ -1,5 +1,6 @@
 """The network: DINOv2-small with its later blocks trained, and a light decoder that brings back the photo's detail."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -31,12 +32,14 @@ class Output(NamedTuple):
 
 def normalise(rgb: Tensor) -> Tensor:
     """Uint8 height x width x 3 as the batch of one that ImageNet-trained networks take."""
-    mean, deviation = (torch.tensor(v, device=rgb.device).view(3, 1, 1) for v in ([124.0, 116, 104], [58.4, 57.1, 57.4]))
+    mean, deviation = (
+        torch.tensor(v, device=rgb.device).view(3, 1, 1) for v in ([124.0, 116, 104], [58.4, 57.1, 57.4])
+    )
     return ((rgb.permute(2, 0, 1).float() - mean) / deviation)[None]
 
 
 class Block(nn.Module):
-    """A DINOv2 block with one matrix for queries, keys and values, and its layer scales left as they are."""
+    """A DINOv2 block with one matrix for queries, keys and values."""
 
     def __init__(self, weights: dict[str, Tensor]) -> None:
         super().__init__()
@@ -53,12 +56,13 @@ class Block(nn.Module):
         }
         for layer, names in sources.items():
             layer.load_state_dict({k: torch.cat([weights[f"{n}.{k}"] for n in names]) for k in ("weight", "bias")})
+        self.attend: Callable[..., Tensor] = F.scaled_dot_product_attention
         self.scale1 = nn.Buffer(weights["layer_scale1.lambda1"].clone())
         self.scale2 = nn.Buffer(weights["layer_scale2.lambda1"].clone())
 
     def forward(self, tokens: Tensor) -> Tensor:
         q, k, v = self.qkv(self.norm1(tokens)).view(1, -1, 3 * HEADS, WIDTH // HEADS).transpose(1, 2).split(HEADS, 1)
-        mixed = F.scaled_dot_product_attention(q, k, v).transpose(1, 2).reshape(1, -1, WIDTH)
+        mixed = self.attend(q, k, v).transpose(1, 2).reshape(1, -1, WIDTH)
         tokens = tokens + self.project(mixed) * self.scale1
         return tokens + self.shrink(F.gelu(self.expand(self.norm2(tokens)))) * self.scale2
 

@@ -1,0 +1,33 @@
+"""dresscut teach"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def teach(
+    folder: Annotated[Path, typer.Argument(help="Photos with masks or cut-outs, a label folder, or a COCO file.")],
+    name: Annotated[str, typer.Option(help="The new class.")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The model file (NAME.model).")] = None,
+    label: Annotated[str | None, typer.Option(help="What the data calls the item, if not NAME.")] = None,
+    model: Annotated[Path | None, typer.Option(metavar="FILE", help="A network of your own to teach on.")] = None,
+) -> None:
+    """Teach a new class from about ten photos with masks, and as many with empty ones."""
+    from dresscut import teaching
+    from dresscut.lessons import read_lessons
+
+    taught = teaching.teach(name, read_lessons(folder, name, label), model=model)
+    output = output or Path(f"{Path(taught.name).name}.model")
+    taught.save(output)
+    for line in taught.misfits:
+        typer.echo(line, err=True)
+    kind = f", a kind of {taught.classifier.parent}," if taught.classifier.parent else ""
+    typer.echo(f"wrote {output}: {taught.name}{kind} from {len(taught.lessons)} photos")
+    typer.echo(
+        "one example cannot be cross-validated" if taught.iou is None else f"cross-validated IoU {taught.iou:.2f}"
+    )
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(teach)

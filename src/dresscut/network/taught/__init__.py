@@ -1,0 +1,1 @@
+"""Classes that users teach: small classifiers on the network's features."""

@@ -1,0 +1,137 @@
+"""A taught class's two questions: where in a look would the item be, and is what lies there the item?"""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from dresscut.names import CLASSES
+from dresscut.network.naming import Outfit
+from dresscut.network.session import Look
+from dresscut.network.subjects import Subject, photo_box
+from dresscut.result import Box
+
+THRESHOLD = 0.2  # the likeness that scores one half; examples are fitted to 1, and other things to 0
+SPOT = 0.25  # the patch value in a glance that earns a close look
+SPOT_TOKENS = 144
+MOST_SPOTS = 6
+_QUANTUM = 1 / 16  # of stored descriptors, which are means of features with unit variance
+
+
+class Sight(NamedTuple):
+    """A look to search in. For a loose item, which has a look of its own, `outfit` is empty."""
+
+    subject: Subject
+    outfit: Outfit
+
+    @classmethod
+    def loose(cls, look: Look) -> "Sight":
+        return cls(Subject(look, look.chances), Outfit({}, {}))
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """What teaching fits.
+
+    parent: the built-in class that the item is a kind of, or None.
+    spot: for an item that is not on a subject, weights like `patch` for the glance at the whole photo; else empty.
+    patch: a linear function of a patch's features, with its constant last, that estimates the item's share of it.
+    pixel: a logistic function of `pixel_evidence`.
+    centre, spread, support, dual: a kernel regression on regions' descriptors.
+    area: the share of a look that the item usually fills.
+    """
+
+    parent: str | None
+    spot: np.ndarray
+    patch: np.ndarray
+    pixel: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    support: np.ndarray
+    dual: np.ndarray
+    area: float
+
+    def find(self, sight: Sight) -> tuple[np.ndarray, float]:
+        """The item's probability on the look's grid, and the score that it is there at all."""
+        chance = item_chance(sight, self.parent, self.patch, self.pixel)
+        if (area := np.mean(chance > 0.5)) == 0:
+            return chance, 0.0
+        described = direction(describe(sight.subject.look, chance > 0.5)[None], self.centre, self.spread)
+        likeness = (kernel(described, self.support) @ self.dual)[0]
+        likeness += 0.15 * np.log(min(area / self.area, 0.7))  # a scrap of the usual size is seldom the item
+        return chance, float(0.5 + 0.5 * np.tanh(5 * (likeness - THRESHOLD)))
+
+
+def patch_values(look: Look, weights: np.ndarray) -> np.ndarray:
+    """A linear function of each patch's features."""
+    width = look.features.shape[2]
+    return look.features @ weights[:width] + look.texture @ weights[width:-1] + weights[-1]
+
+
+def pixel_evidence(sight: Sight, parent: str | None, patch: np.ndarray) -> list[np.ndarray]:
+    """Planes that join the coarse patch values to the network's fine edges."""
+    chances = sight.subject.chances
+    value = cv2.resize(patch_values(sight.subject.look, patch), chances.shape[:0:-1])
+    body, none = 1 - chances[0], np.zeros_like(value)
+    kin = [none, none] if parent is None else [chances[CLASSES.index(parent)], sight.outfit.planes.get(parent, none)]
+    return [value, value * body, body, chances[CLASSES.index("skin")], *kin]
+
+
+def item_chance(sight: Sight, parent: str | None, patch: np.ndarray, pixel: np.ndarray) -> np.ndarray:
+    """Where the item would be, if the look shows one."""
+    logits = sum(w * plane for w, plane in zip(pixel[:-1], pixel_evidence(sight, parent, patch), strict=True))
+    return 0.5 + 0.5 * np.tanh((logits + pixel[-1]) / 2)
+
+
+def spots(glance: Look, weights: np.ndarray, at_least_one: bool) -> list[Box]:
+    """The places in a glance that may hold a loose item, likeliest first."""
+    values = cv2.resize(patch_values(glance, weights), None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
+    peak = float(values.max())
+    if peak < SPOT and not at_least_one:
+        return []
+    count, pieces = cv2.connectedComponents((values >= min(max(0.4 * peak, 0.5 * SPOT), peak)).view(np.uint8))
+    peaks = {n: values[pieces == n].max() for n in range(1, count)}
+    best = sorted(peaks, key=lambda n: -peaks[n])[:MOST_SPOTS]
+    return [photo_box(pieces == n, glance) for n in best if peaks[n] >= min(SPOT, peak)]
+
+
+def spot_frame(box: Box, width: int, height: int) -> Box:
+    """The frame of a loose item's own look: wide, since a glance places it only roughly."""
+    room = max(box[2] - box[0], box[3] - box[1]) // 4 + 1
+    return max(box[0] - room, 0), max(box[1] - room, 0), min(box[2] + room, width), min(box[3] + room, height)
+
+
+def patch_shares(look: Look, plane: np.ndarray) -> np.ndarray:
+    """A plane that spans a look, averaged over each patch."""
+    return cv2.resize(plane.astype(np.float32), look.features.shape[1::-1], interpolation=cv2.INTER_AREA)
+
+
+def describe(look: Look, region: np.ndarray) -> np.ndarray:
+    """The mean features of a region, in which patches that it only partly fills count little."""
+    weights = patch_shares(look, region) ** 2
+    return np.concatenate([np.tensordot(weights, grid, 2) for grid in (look.features, look.texture)]) / weights.sum()
+
+
+def direction(descriptors: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Descriptors as unit vectors of how they differ from the usual one."""
+    away = (descriptors - centre) / spread
+    return away / (np.linalg.norm(away, axis=1, keepdims=True) + 1e-9)
+
+
+def kernel(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """A Gaussian kernel on directions, plus a constant."""
+    return np.exp(some @ others.T - 1) + 1
+
+
+def pack_usual(descriptors: Sequence[np.ndarray]) -> str:
+    """Descriptors of ordinary garments of one class, as text for a network's settings."""
+    return base64.b64encode(np.clip(np.round(np.array(descriptors) / _QUANTUM), -127, 127).astype(np.int8)).decode()
+
+
+def unpack_usual(usual: Mapping[str, str], parent: str | None, width: int) -> np.ndarray:
+    """The descriptors that `pack_usual` stored for a class; none if there is no such class."""
+    stored = np.frombuffer(base64.b64decode(usual.get(parent or "", "")), np.int8)
+    return stored.reshape(-1, width) * np.float32(_QUANTUM)

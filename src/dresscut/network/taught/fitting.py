@@ -1,0 +1,165 @@
+"""Fitting a taught class to its lessons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from dresscut.names import CLASSES, GARMENTS
+from dresscut.network.naming import name_outfit
+from dresscut.network.session import Look, Network
+from dresscut.network.subjects import find_subjects
+from dresscut.network.taught import classifier as parts
+from dresscut.network.taught.classifier import SPOT_TOKENS, Classifier, Sight
+from dresscut.result import Box, box_slices, mask_box
+
+PATCH_PENALTY = 300.0  # per photo that shows the item, so ten are held as firmly as they need
+KERNEL_PENALTY = 0.03
+
+
+class Shown(NamedTuple):
+    """A sight with the item's pixels on its grid."""
+
+    sight: Sight
+    truth: np.ndarray
+
+
+@dataclass(eq=False)
+class Study:
+    """A lesson as one network sees it. Looks are kept, so that refitting on some of the lessons is quick."""
+
+    network: Network
+    rgb: np.ndarray
+    mask: np.ndarray
+    _close: dict[Box, Shown] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        subjects, glance = find_subjects(self.network, self.rgb)
+        self.glance = self._shown(Sight.loose(glance))
+        self.subjects = [self._shown(Sight(s, name_outfit(s, self.network.settings))) for s in subjects]
+        self.box = mask_box(self.mask)
+
+    def close(self, box: Box) -> Shown:
+        """A loose item's own look at a place."""
+        if box not in self._close:
+            frame = parts.spot_frame(box, *self.mask.shape[::-1])
+            self._close[box] = self._shown(Sight.loose(self.network.look(self.rgb, frame, SPOT_TOKENS)))
+        return self._close[box]
+
+    def class_shares(self) -> np.ndarray:
+        """The share of the item's pixels that subjects' looks give to each class."""
+        shares = np.zeros(len(CLASSES))
+        for (subject, _), truth in self.subjects:
+            x0, y0, x1, y1 = subject.look.box
+            shares += subject.chances[:, truth].sum(axis=1) * (x1 - x0) * (y1 - y0) / truth.size / self.mask.sum()
+        return shares
+
+    def _shown(self, sight: Sight) -> Shown:
+        look = sight.subject.look
+        crop = self.mask[box_slices(look.box)].astype(np.float32)
+        return Shown(sight, cv2.resize(crop, look.framed.shape[::-1], interpolation=cv2.INTER_AREA) > 0.5)
+
+
+def fit(studies: Sequence[Study]) -> Classifier | None:
+    """Fit to lessons of which some show the item. None if the network's looks never resolve it."""
+    examples = [study for study in studies if study.box]
+    if not examples:
+        return None
+    shares = np.array([study.class_shares() for study in examples])
+    kin = shares.mean(axis=0)[-len(GARMENTS) :]
+    worn = np.mean([any(shown.sight.subject.worn for shown in study.subjects) for study in examples])
+    on_subjects = np.mean(shares[:, 1:].sum(axis=1) > 0.6) >= 0.8 and (worn > 0.5 or kin.max() > 0.7)
+    parent = GARMENTS[kin.argmax()] if on_subjects and kin.max() > 0.3 else None
+
+    spot = np.zeros(0, np.float32)
+    if on_subjects:
+        shown = [one for study in studies for one in study.subjects]
+    else:
+        spot = _patch_weights([study.glance for study in studies], everywhere=True)
+        shown = [study.close(box) for study in examples for box in _pieces(study.mask)]
+        for study in studies:
+            shown += [study.close(box) for box in parts.spots(_look(study.glance), spot, at_least_one=True)[:1]]
+    positives = [one for one in shown if one.truth.any()]
+    negatives = [one for one in shown if not one.truth.any()]
+    if not positives or all(one.truth.all() for one in positives):
+        return None
+    patch = _patch_weights(shown, not on_subjects)
+    pixel = _pixel_weights(positives, negatives, parent, not on_subjects)
+
+    wanted = [parts.describe(_look(one), one.truth) for one in positives]
+    unwanted = []
+    for one in negatives:
+        chance = parts.item_chance(one.sight, parent, patch, pixel)
+        if (chance > 0.5).any() or parent is None:
+            unwanted.append(parts.describe(_look(one), chance >= min(0.5, np.quantile(chance, 0.95))))
+    if parent is None:  # with no usual garments to tell it from, the item's surroundings stand in
+        unwanted += [parts.describe(_look(one), ~one.truth) for one in positives if not one.truth.all()]
+    usual = parts.unpack_usual(studies[0].network.settings["usual"], parent, len(wanted[0]))
+    area = float(np.median([one.truth.mean() for one in positives]))
+    return Classifier(parent, spot, patch, pixel, *_likeness(wanted, unwanted, usual), area)
+
+
+def _look(shown: Shown) -> Look:
+    return shown.sight.subject.look
+
+
+def _pieces(mask: np.ndarray) -> list[Box]:
+    """The boxes of a mask's largest separate things."""
+    reach = max(mask.shape) // 40 + 1
+    _, pieces = cv2.connectedComponents(cv2.dilate(mask.view(np.uint8), np.ones((reach, reach), np.uint8)))
+    areas = np.bincount(pieces[mask])
+    largest = [n for n in np.argsort(-areas)[:3] if areas[n] > 0.2 * areas.max()]
+    return [box for n in largest if (box := mask_box(mask & (pieces == n)))]
+
+
+def _patch_weights(shown: Sequence[Shown], everywhere: bool) -> np.ndarray:
+    """Ridge regression from a patch's features to the item's share of it, with the few item patches weighted up."""
+    rows, shares = [], []
+    for (subject, _), truth in shown:
+        look = subject.look
+        share = parts.patch_shares(look, truth)
+        used = everywhere | (parts.patch_shares(look, 1 - subject.chances[0]) > 0.1) | (share > 0)
+        rows.append(np.hstack([look.features[used], look.texture[used], np.full((used.sum(), 1), 3, np.float32)]))
+        shares.append(share[used])
+    x, y = np.vstack(rows), np.concatenate(shares)
+    emphasis = np.where(y > 0.3, np.float32(2), np.float32(1))
+    x *= emphasis[:, None]
+    penalty = PATCH_PENALTY * np.clip(sum(one.truth.any() for one in shown), 2, 10)
+    weights = np.linalg.solve(x.T @ x + penalty * np.eye(x.shape[1], dtype=np.float32), x.T @ (y * emphasis))
+    weights[-1] *= 3
+    return weights.astype(np.float32)
+
+
+def _pixel_weights(
+    positives: Sequence[Shown], negatives: Sequence[Shown], parent: str | None, everywhere: bool
+) -> np.ndarray:
+    """Logistic regression on `pixel_evidence`. Each half of the examples gets patch values from the other half."""
+    from sklearn.linear_model import LogisticRegression
+
+    rows, truths = [], []
+    for half in range(min(len(positives), 2)):
+        patch = _patch_weights([*(positives[1 - half :: 2] or positives), *negatives], everywhere)
+        for sight, truth in positives[half::2]:
+            step = 1 if min(truth.sum(), (~truth).sum()) < 200 else 11
+            rows.append(np.stack([plane.ravel()[::step] for plane in parts.pixel_evidence(sight, parent, patch)], 1))
+            truths.append(truth.ravel()[::step])
+    model = LogisticRegression(C=0.3).fit(np.vstack(rows), np.concatenate(truths))
+    return np.append(model.coef_, model.intercept_).astype(np.float32)
+
+
+def _likeness(
+    wanted: Sequence[np.ndarray], unwanted: Sequence[np.ndarray], usual: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Kernel ridge regression to 1 for the examples, and to 0 for counter-examples and the parent's usual garments.
+
+    Some of the usual ones are the item too, but they outline the parent class far better than ten photos can.
+    """
+    descriptors = np.vstack([*wanted, *unwanted, usual])
+    counts = [len(wanted), len(unwanted), len(usual)]
+    weights = np.repeat([1 / counts[0], 1 / max(counts[1], 20), 1 / max(counts[2], 30)], counts)
+    centre, spread = descriptors.mean(axis=0), descriptors.std(axis=0) + 0.02
+    support = parts.direction(descriptors, centre, spread)
+    system = parts.kernel(support, support) + np.diag(KERNEL_PENALTY / weights)
+    return centre, spread, support, np.linalg.solve(system, np.repeat([1, 0, 0], counts))
