@@ -69,8 +69,7 @@ def _cross_validate(taught: TaughtClass, studies: Sequence[Study]) -> tuple[dict
         models = Models(studies[0].network, [replace(taught, classifier=classifier)])
         for n in left_out:
             study = studies[n]
-            seen = [shown.sight.subject for shown in study.subjects], study.glance.sight.subject.look
-            result = finish(Photo(study.rgb), *seen, models, taught.name)
+            result = finish(Photo(study.rgb), *study.seen, models, taught.name)
             placed[n] = iou(result.mask(taught.name), study.mask)
             sure = [g for g in result.garments if g.label == taught.name and g.score >= 0.5]
             found[n] = iou(result.mask(sure), study.mask)

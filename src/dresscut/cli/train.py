@@ -8,7 +8,7 @@ import typer
 from dresscut.errors import require_extra
 from dresscut.names import check_name
 
-STEPS = 4000
+STEPS = 3000
 
 
 def train(

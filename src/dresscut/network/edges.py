@@ -29,12 +29,12 @@ class Tuning:
 
     steps: int = 2
     prior: float = 1.0
-    weight: float = 0.5
-    limit: float = 6.0
-    noise: float = 20.0
-    window: float = 0.03
-    length: float = 0.7
-    sigma: float = 1.2
+    weight: float = 0.7
+    limit: float = 10.0
+    noise: float = 30.0
+    window: float = 0.05
+    length: float = 1.2
+    sigma: float = 2.0
 
 
 TUNING = Tuning()

@@ -11,7 +11,7 @@ TOLERANCE = 12  # grey levels by which the wall may differ from its fitted shadi
 
 
 def product_chance(rgb: np.ndarray) -> np.ndarray | None:
-    """The chance of not being the wall, on a grid that spans the photo; None without a plain wall and something on it."""
+    """The chance of not being the wall, on a grid over the photo; None unless something stands on a plain wall."""
     scale = min(SIDE / max(rgb.shape[:2]), 1)
     size = (max(round(rgb.shape[1] * scale), 8), max(round(rgb.shape[0] * scale), 8))
     small = cv2.GaussianBlur(resize(rgb, size), (3, 3), 0).astype(np.float32)

@@ -74,16 +74,17 @@ def subject_boxes(look: Look) -> list[Box]:
     count, pieces = cv2.connectedComponents((cover > 0.4).view(np.uint8))
     vectors = look.owners.transpose(1, 2, 0)
     heat = np.where(pieces > 0, look.joints[_NECK], np.float32(-9))
-    necks = np.argwhere((heat > -1) & (heat == cv2.dilate(heat, np.ones((3, 3), np.uint8))))
+    necks = np.argwhere((heat > -1.4) & (heat == cv2.dilate(heat, np.ones((3, 3), np.uint8))))
     masks: list[np.ndarray] = []
     loose = []
     for piece in (pieces == n for n in range(1, count)):
-        if len(here := necks[piece[tuple(necks.T)]]) == 0:
+        seeds = _with_strangers(necks[piece[tuple(necks.T)]], vectors, piece)
+        if len(seeds) == 0:
             loose.append(piece)
             continue
-        distance = np.square(vectors[:, :, None] - vectors[tuple(here.T)]).sum(axis=3)
-        distance += 0.02 * np.square(np.arange(columns)[:, None] - here[:, 1])
-        masks += [_main_piece(piece & (distance.argmin(axis=2) == n)) for n in range(len(here))]
+        distance = np.square(vectors[:, :, None] - vectors[tuple(seeds.T)]).sum(axis=3)
+        distance += 0.02 * np.square(np.arange(columns)[:, None] - seeds[:, 1])
+        masks += [_main_piece(piece & (distance.argmin(axis=2) == n)) for n in range(len(seeds))]
     masks = [mask for mask in masks if mask.any()]
     for piece in sorted(loose, key=np.sum, reverse=True):
         if (whole := next((mask for mask in masks if _belongs(piece, mask, look)), None)) is None:
@@ -133,6 +134,19 @@ def _share_out(look: Look, looks: list[Look]) -> Subject:
     chances = look.chances * own
     chances[0] += 1 - own
     return Subject(look, chances)
+
+
+def _with_strangers(necks: np.ndarray, vectors: np.ndarray, piece: np.ndarray) -> np.ndarray:
+    """The necks' cells, and one more for each sizeable part of a piece whose owner is none of theirs."""
+    cells, seeds = np.argwhere(piece), necks
+    own = vectors[piece]
+    while len(seeds):
+        far = np.square(own[:, None] - vectors[tuple(seeds.T)]).sum(axis=2).min(axis=1) > SAME_OWNER
+        company = (np.square(own[far, None] - own[far]).sum(axis=2) < SAME_OWNER / 2).sum(axis=1)
+        if company.max(initial=0) < max(0.25 * len(cells) / len(seeds), 4):
+            break
+        seeds = np.vstack([seeds, cells[far][company.argmax()]])
+    return seeds
 
 
 def _main_piece(mask: np.ndarray) -> np.ndarray:

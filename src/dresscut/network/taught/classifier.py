@@ -18,6 +18,7 @@ THRESHOLD = 0.2  # the likeness that scores one half; examples are fitted to 1, 
 SPOT = 0.25  # the patch value in a glance that earns a close look
 SPOT_TOKENS = 144
 MOST_SPOTS = 6
+_SAMPLE = 25
 _QUANTUM = 1 / 16  # of stored descriptors, which are means of features with unit variance
 
 
@@ -132,6 +133,8 @@ def pack_usual(descriptors: Sequence[np.ndarray]) -> str:
 
 
 def unpack_usual(usual: Mapping[str, str], parent: str | None, width: int) -> np.ndarray:
-    """The descriptors that `pack_usual` stored for a class; none if there is no such class."""
-    stored = np.frombuffer(base64.b64decode(usual.get(parent or "", "")), np.int8)
-    return stored.reshape(-1, width) * np.float32(_QUANTUM)
+    """The descriptors that `pack_usual` stored for a class, or some of every class's if `parent` is None."""
+    texts = usual.values() if parent is None else [usual.get(parent, "")]
+    groups = [np.frombuffer(base64.b64decode(text), np.int8).reshape(-1, width) for text in texts]
+    chosen = [group[: _SAMPLE if parent is None else None] for group in groups]
+    return np.vstack([np.zeros((0, width), np.int8), *chosen]) * np.float32(_QUANTUM)

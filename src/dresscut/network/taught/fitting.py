@@ -1,7 +1,6 @@
 """Fitting a taught class to its lessons."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import cv2
@@ -10,7 +9,7 @@ import numpy as np
 from dresscut.names import CLASSES, GARMENTS
 from dresscut.network.naming import name_outfit
 from dresscut.network.session import Look, Network
-from dresscut.network.subjects import find_subjects
+from dresscut.network.subjects import Subject, find_subjects
 from dresscut.network.taught import classifier as parts
 from dresscut.network.taught.classifier import SPOT_TOKENS, Classifier, Sight
 from dresscut.result import Box, box_slices, mask_box
@@ -26,20 +25,20 @@ class Shown(NamedTuple):
     truth: np.ndarray
 
 
-@dataclass(eq=False)
 class Study:
-    """A lesson as one network sees it. Looks are kept, so that refitting on some of the lessons is quick."""
+    """A lesson as one network sees it. Looks are kept, so that refitting on some of the lessons is quick.
 
-    network: Network
-    rgb: np.ndarray
-    mask: np.ndarray
-    _close: dict[Box, Shown] = field(default_factory=dict)
+    `seen` is what `find_subjects` gives for the photo, if that is at hand.
+    """
 
-    def __post_init__(self) -> None:
-        subjects, glance = find_subjects(self.network, self.rgb)
+    def __init__(
+        self, network: Network, rgb: np.ndarray, mask: np.ndarray, seen: tuple[list[Subject], Look] | None = None
+    ) -> None:
+        self.network, self.rgb, self.mask, self.box = network, rgb, mask, mask_box(mask)
+        self.seen = subjects, glance = seen or find_subjects(network, rgb)
         self.glance = self._shown(Sight.loose(glance))
-        self.subjects = [self._shown(Sight(s, name_outfit(s, self.network.settings))) for s in subjects]
-        self.box = mask_box(self.mask)
+        self.subjects = [self._shown(Sight(s, name_outfit(s, network.settings))) for s in subjects]
+        self._close: dict[Box, Shown] = {}
 
     def close(self, box: Box) -> Shown:
         """A loose item's own look at a place."""
@@ -73,11 +72,14 @@ def fit(studies: Sequence[Study]) -> Classifier | None:
     on_subjects = np.mean(shares[:, 1:].sum(axis=1) > 0.6) >= 0.8 and (worn > 0.5 or kin.max() > 0.7)
     parent = GARMENTS[kin.argmax()] if on_subjects and kin.max() > 0.3 else None
 
+    usual = parts.unpack_usual(studies[0].network.settings["usual"], parent, 2 * studies[0].seen[1].features.shape[2])
+    # The lessons of a loose item may show nobody at all, so the usual garments tell it what clothes look like.
+    elsewhere = None if on_subjects else usual
     spot = np.zeros(0, np.float32)
     if on_subjects:
         shown = [one for study in studies for one in study.subjects]
     else:
-        spot = _patch_weights([study.glance for study in studies], everywhere=True)
+        spot = _patch_weights([study.glance for study in studies], elsewhere)
         shown = [study.close(box) for study in examples for box in _pieces(study.mask)]
         for study in studies:
             shown += [study.close(box) for box in parts.spots(_look(study.glance), spot, at_least_one=True)[:1]]
@@ -85,8 +87,8 @@ def fit(studies: Sequence[Study]) -> Classifier | None:
     negatives = [one for one in shown if not one.truth.any()]
     if not positives or all(one.truth.all() for one in positives):
         return None
-    patch = _patch_weights(shown, not on_subjects)
-    pixel = _pixel_weights(positives, negatives, parent, not on_subjects)
+    patch = _patch_weights(shown, elsewhere)
+    pixel = _pixel_weights(positives, negatives, parent, elsewhere)
 
     wanted = [parts.describe(_look(one), one.truth) for one in positives]
     unwanted = []
@@ -94,9 +96,8 @@ def fit(studies: Sequence[Study]) -> Classifier | None:
         chance = parts.item_chance(one.sight, parent, patch, pixel)
         if (chance > 0.5).any() or parent is None:
             unwanted.append(parts.describe(_look(one), chance >= min(0.5, np.quantile(chance, 0.95))))
-    if parent is None:  # with no usual garments to tell it from, the item's surroundings stand in
+    if parent is None:  # with no kin to tell it from, the item's surroundings stand in
         unwanted += [parts.describe(_look(one), ~one.truth) for one in positives if not one.truth.all()]
-    usual = parts.unpack_usual(studies[0].network.settings["usual"], parent, len(wanted[0]))
     area = float(np.median([one.truth.mean() for one in positives]))
     return Classifier(parent, spot, patch, pixel, *_likeness(wanted, unwanted, usual), area)
 
@@ -114,13 +115,21 @@ def _pieces(mask: np.ndarray) -> list[Box]:
     return [box for n in largest if (box := mask_box(mask & (pieces == n)))]
 
 
-def _patch_weights(shown: Sequence[Shown], everywhere: bool) -> np.ndarray:
-    """Ridge regression from a patch's features to the item's share of it, with the few item patches weighted up."""
+def _patch_weights(shown: Sequence[Shown], elsewhere: np.ndarray | None) -> np.ndarray:
+    """Ridge regression from a patch's features to the item's share of it, with the few item patches weighted up.
+
+    Only the subjects' patches count, unless there is `elsewhere`: features that are not the item, to add to them all.
+    """
     rows, shares = [], []
+    if elsewhere is not None:
+        rows, shares = (
+            [2 * np.pad(elsewhere, ((0, 0), (0, 1)), constant_values=3)],
+            [np.zeros(len(elsewhere), np.float32)],
+        )
     for (subject, _), truth in shown:
         look = subject.look
         share = parts.patch_shares(look, truth)
-        used = everywhere | (parts.patch_shares(look, 1 - subject.chances[0]) > 0.1) | (share > 0)
+        used = (elsewhere is not None) | (parts.patch_shares(look, 1 - subject.chances[0]) > 0.1) | (share > 0)
         rows.append(np.hstack([look.features[used], look.texture[used], np.full((used.sum(), 1), 3, np.float32)]))
         shares.append(share[used])
     x, y = np.vstack(rows), np.concatenate(shares)
@@ -133,14 +142,14 @@ def _patch_weights(shown: Sequence[Shown], everywhere: bool) -> np.ndarray:
 
 
 def _pixel_weights(
-    positives: Sequence[Shown], negatives: Sequence[Shown], parent: str | None, everywhere: bool
+    positives: Sequence[Shown], negatives: Sequence[Shown], parent: str | None, elsewhere: np.ndarray | None
 ) -> np.ndarray:
     """Logistic regression on `pixel_evidence`. Each half of the examples gets patch values from the other half."""
     from sklearn.linear_model import LogisticRegression
 
     rows, truths = [], []
     for half in range(min(len(positives), 2)):
-        patch = _patch_weights([*(positives[1 - half :: 2] or positives), *negatives], everywhere)
+        patch = _patch_weights([*(positives[1 - half :: 2] or positives), *negatives], elsewhere)
         for sight, truth in positives[half::2]:
             step = 1 if min(truth.sum(), (~truth).sum()) < 200 else 11
             rows.append(np.stack([plane.ravel()[::step] for plane in parts.pixel_evidence(sight, parent, patch)], 1))

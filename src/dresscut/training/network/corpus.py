@@ -41,7 +41,7 @@ def kind(example: Example) -> str:
 
 
 def is_set_aside(example: Example) -> bool:
-    """Whether a photo is kept out of training, to choose settings and calibrate scores on. It depends on the id alone."""
+    """Whether a photo is kept out of training, to choose settings and calibrate scores on. The id decides."""
     return zlib.crc32(example.id.encode()) % 100 < (20 if example.tags else 9)
 
 

@@ -1,0 +1,95 @@
+"""The default method with its shipped weights, on the README's photo and on drawn ones."""
+
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageOps
+
+import dresscut
+from dresscut.evaluate.measures import iou
+from dresscut.names import GARMENTS, JOINTS
+from dresscut.network.session import SHIPPED
+
+
+@pytest.fixture(scope="module")
+def result(astronaut):
+    return dresscut.segment(astronaut)
+
+
+def test_a_half_body_photo(result):
+    (person,) = result.people
+    assert result.mask("garments")[350, 180]
+    assert result.mask("skin")[130, 225]
+    assert not person.mask[100, 420]
+    assert np.linalg.norm(person.joints[JOINTS.index("neck")] - (222, 190)) < 50
+    assert not person.visible[JOINTS.index("left_ankle")]
+    assert all(garment.person == 0 and 0 < garment.score <= 1 for garment in result.garments)
+
+
+def test_threads_give_the_same_masks(astronaut, result):
+    with ThreadPoolExecutor(3) as pool:
+        assert all(np.array_equal(other.labels, result.labels) for other in pool.map(dresscut.segment, [astronaut] * 3))
+
+
+def test_a_large_photo_gives_the_small_ones_outline(astronaut, result):
+    large = dresscut.segment(Image.open(astronaut).resize((3072, 3072), Image.Resampling.LANCZOS))
+    assert iou(large.mask("person")[3::6, 3::6], result.mask("person")) > 0.93
+
+
+def test_two_people_are_told_apart(astronaut):
+    scene, half = Image.new("RGB", (760, 512)), Image.open(astronaut).crop((0, 0, 380, 512))
+    scene.paste(half)
+    scene.paste(ImageOps.mirror(half), (380, 0))
+    result = dresscut.segment(scene)
+    assert sorted((p.mask[350, 180], p.mask[350, 580]) for p in result.people) == [(False, True), (True, False)]
+    assert {garment.person for garment in result.garments} == {0, 1}
+
+
+@pytest.mark.parametrize("expect", [None, "dress", "bag"])
+@pytest.mark.parametrize(
+    ("size", "colour"), [((600, 800), "white"), ((300, 200), "black"), ((1, 1), "red"), ((4000, 3), "grey")]
+)
+def test_a_blank_photo_gives_nothing(size, colour, expect):
+    result = dresscut.segment(Image.new("RGB", size, colour), expect=expect)
+    assert (result.garments, result.people, result.labels.shape) == ([], [], size[::-1])
+
+
+@pytest.mark.parametrize("expect", GARMENTS)
+def test_the_expected_class_is_always_named(astronaut, expect):
+    assert dresscut.segment(astronaut, expect=expect).mask(expect).any()
+
+
+def test_an_unknown_lone_product_is_cut_out_with_a_low_score():
+    photo = Image.new("RGB", (700, 500), (246, 246, 244))
+    ImageDraw.Draw(photo).polygon([(60, 230), (640, 200), (642, 250), (62, 280)], (110, 60, 25))
+    result = dresscut.segment(photo, expect="belt")
+    assert iou(result.mask("belt"), np.asarray(photo)[..., 2] == 25) > 0.9
+    assert result.garments[0].score < 0.5
+
+
+@pytest.mark.parametrize(
+    "options", [{"expect": "frock"}, {"expect": "skin"}, {"method": "magic"}, {"model": "nowhere"}]
+)
+def test_a_wrong_option_is_named(astronaut, options):
+    with pytest.raises(dresscut.DresscutError, match=next(iter(options.values()))):
+        dresscut.segment(astronaut, **options)
+
+
+def test_a_model_is_a_file_or_a_folder(astronaut, result, tmp_path):
+    shutil.copy(SHIPPED, tmp_path / "mine.onnx")
+    for model in (tmp_path, tmp_path / "mine.onnx"):
+        assert np.array_equal(dresscut.segment(astronaut, model=model).labels, result.labels)
+    (tmp_path / "mine.onnx").write_text("<html>Not found</html>")
+    with pytest.raises(dresscut.DresscutError, match=r"mine\.onnx"):
+        dresscut.segment(astronaut, model=tmp_path)
+
+
+def test_the_weights_are_small_and_need_neither_torch_nor_numba(astronaut):
+    assert SHIPPED.stat().st_size < 30e6
+    program = "import sys, dresscut; dresscut.segment(sys.argv[1]).cutout(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program, astronaut], text=True).split()
+    assert not {"torch", "numba", "sklearn"} & set(loaded)
