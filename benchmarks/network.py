@@ -13,7 +13,6 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 from PIL import Image
 from transformers import SegformerConfig, SegformerForSemanticSegmentation
@@ -31,6 +30,8 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 
 def segformer_b2():
     """A forward pass at 512 x 512 in ONNX Runtime, with random weights, which take the same time as trained ones."""
+    import onnxruntime  # after dresscut, which turns its telemetry off
+
     config = SegformerConfig(
         depths=[3, 4, 6, 3], hidden_sizes=[64, 128, 320, 512], decoder_hidden_size=768, num_labels=18
     )

@@ -1,5 +1,6 @@
 """Cut garments out of photos. Names load on first use, so importing the package is instant."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from dresscut.result import Garment, Person, Segmentation
     from dresscut.segmenter import segment
     from dresscut.teaching import teach
+
+# ONNX Runtime reports to its maker and stores a device id unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Catalog",

@@ -80,3 +80,10 @@ def test_a_product_stands_out_from_a_shaded_wall():
 
 def test_clutter_is_no_plain_wall():
     assert product_chance(np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)) is None
+
+
+def test_a_far_crumb_does_not_stretch_a_garment():
+    rgb, _, planes = scene(600)
+    rgb[560:565, 30:35] = (200, 30, 40)
+    planes[0][186:189, 10:12], planes[1][186:189, 10:12] = 0.1, 0.9
+    assert not painted(rgb, planes)[540:].any()

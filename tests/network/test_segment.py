@@ -93,3 +93,9 @@ def test_the_weights_are_small_and_need_neither_torch_nor_numba(astronaut):
     program = "import sys, dresscut; dresscut.segment(sys.argv[1]).cutout(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program, astronaut], text=True).split()
     assert not {"torch", "numba", "sklearn"} & set(loaded)
+
+
+def test_a_run_leaves_nothing_in_the_home_folder(astronaut, tmp_path):
+    program = "import sys, dresscut; dresscut.segment(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", program, astronaut], env={"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.iterdir()) == []

@@ -19,6 +19,7 @@ from dresscut.result import Box, box_slices, mask_box
 
 WORKING_SIDE = 1000
 TILE = 192
+CRUMB = 0.004  # of a garment's largest piece
 OUTLINE = 0  # the id of the subject as a whole, where a region map has background
 _FAR = -40.0  # a field's value outside its box
 
@@ -69,6 +70,7 @@ def paint(
     ids, fields = _settle(
         resize(rgb[box_slices(box)], size), box, fields, window, tuning.steps, tuning, region_map.dtype
     )
+    _sweep(ids, garments)
     if scale < 1:
         ids = _enlarge(ids, rgb, box, fields, window, tuning)
     target = region_map[box_slices(box)]
@@ -118,6 +120,21 @@ def _settle(
         corners = np.array(reach) * np.tile(np.subtract(box[2:], box[:2]) / shape[::-1], 2) + box[:2] * 2
         settled[region] = _Field(tuple(corners.tolist()), values, field.moves)
     return ids * outline, settled
+
+
+def _sweep(ids: np.ndarray, garments: set[int]) -> None:
+    """Give each garment's crumbs, which would stretch its box, to what lies around them."""
+    crumbs = np.zeros(ids.shape, bool)
+    for region in garments:
+        if box := mask_box(mask := ids == region):
+            part = box_slices(box)
+            count, pieces = cv2.connectedComponents(mask[part].view(np.uint8))
+            if count > 2:
+                areas = np.bincount(pieces[mask[part]])
+                crumbs[part] |= mask[part] & (areas < CRUMB * areas.max())[pieces]
+    if crumbs.any():
+        ids[crumbs] = 0
+        ids[crumbs] = cv2.dilate(ids, np.ones((7, 7), np.uint8))[crumbs]
 
 
 def _reach(prior: np.ndarray, room: int) -> Box | None:
