@@ -19,7 +19,7 @@ from dresscut.paper.skeleton import JOINT_PARTS
 from dresscut.photo import Photo
 from dresscut.result import Pose, Region, Segmentation
 
-_TOLD = 4.0  # added to the log odds of a person when the caller expects the garment
+_TOLD = 5.0  # added to the log odds of a person when the caller expects the garment
 
 
 @dataclass(frozen=True, eq=False)

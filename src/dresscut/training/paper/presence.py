@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from dresscut.paper.detector import Detector, search_level
+from dresscut.paper.detector import POSE_WEIGHT, Detector, search_level
 from dresscut.paper.inference import Mixture
 from dresscut.paper.presence import portrait
 from dresscut.paper.skeleton import PART, PERSON
@@ -30,4 +30,4 @@ def fit_detector(mixture: Mixture, positives: Sequence[Positive], empty: Sequenc
     fit = LogisticRegression(max_iter=300).fit(rows, np.arange(2 * views) < views)
     template = fit.coef_.reshape(people[0].shape).astype(np.float32)
     # The mixture's own score counts from about the best that clutter reached.
-    return Detector(mixture, template, float(np.quantile(scores, 0.99) - fit.intercept_[0]))
+    return Detector(mixture, template, float(POSE_WEIGHT * np.quantile(scores, 0.99) - fit.intercept_[0]))
