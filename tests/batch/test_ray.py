@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -14,8 +14,11 @@ import pytest
 from shop_scenes import figure, outputs, records, save, web_server
 
 from dresscut.batch import Options, cut
-from dresscut.batch import cluster as cluster_module
-from dresscut.batch.cluster import private_environment
+from dresscut.batch.cluster import guarded, private_environment
+from dresscut.batch.ledger import Ledger
+from dresscut.batch.sources import Job
+from dresscut.batch.storage import LocalFolder
+from dresscut.batch.worker import Worker
 
 COUNT = 10
 ARGUMENTS = ["--expect", "dress", "--format", "cutout", "--format", "coco", "--quiet"]
@@ -109,17 +112,14 @@ def test_two_nodes_on_s3_with_a_worker_killed(local_run, bucket):
     assert masks[0] == masks[1]
 
 
-def test_a_photo_that_kills_its_workers_fails_alone(seen, monkeypatch):
-    def lossy_round(worker, jobs, block, size):
-        """As Ray does, loses the whole block of a worker that keeps dying."""
-        items = list(jobs.items())
-        for some in (items[first : first + block] for first in range(0, len(items), block)):
-            if not any("deadly" in job.photo for _, job in some):
-                yield from ((index, worker(job)) for index, job in some)
-
-    monkeypatch.setattr(cluster_module, "_round", lossy_round)
-    monkeypatch.setattr(cluster_module, "_connected", lambda address, workers: nullcontext(1))
-    for name in ["deadly", *range(20)]:
-        save(Path(f"in/{name}.png"))
-    summary = cut("in", "out", Options("coco"), ray="auto")
-    assert (summary.ok, summary.failed, len(seen)) == (20, 1, 20) and "kept dying" in records(Path("out"))[-1]["error"]
+def test_a_photo_that_keeps_killing_its_worker_is_given_up_for_this_run(seen, monkeypatch):
+    worker = Worker(Ledger(LocalFolder("out")), Options(), "drawn")
+    job = Job("a.png", str(save(Path("a.png"))), "a", "a", "a", "stamp", stem="a")
+    with worker.ledger.folder.claimed():
+        with monkeypatch.context() as patch:
+            patch.setattr("dresscut.network.segment", lambda *arguments: sys.exit())
+            for run in ("earlier", "now", "now"):
+                with pytest.raises(SystemExit):
+                    guarded(worker, job, run)
+            assert "kept dying" in guarded(worker, job, "now")["error"]
+        assert guarded(worker, job, "now")["status"] == "ok"

@@ -7,13 +7,16 @@ import secrets
 import site
 import sys
 import tempfile
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from dresscut.batch.ledger import private_name
 from dresscut.batch.sources import Job
+from dresscut.batch.storage import write
 from dresscut.batch.worker import Outcome, Worker
 from dresscut.cores import usable_cores
 from dresscut.errors import DresscutError, require_extra
@@ -24,7 +27,7 @@ from dresscut.segmenter import model_identity
 LOCAL = "local"
 
 _LARGEST_BLOCK = 16  # photos
-_RETRIES = 2  # of a block whose worker died
+_TRIES = 2  # of a photo, on workers that have died before
 
 
 def run_on_ray(
@@ -33,15 +36,20 @@ def run_on_ray(
     """Each job's outcome, once. A photo that kills every worker it is given to is recorded as failed."""
     require_extra("ray", "ray", "pyarrow", "pandas")
     with _connected(address or LOCAL, workers) as cores:
-        size = min(workers or cores, len(jobs))
-        left = dict(enumerate(jobs))
-        # Photos that shared a block with a deadly one get a second round, each alone.
-        for block in (max(1, min(_LARGEST_BLOCK, len(jobs) // (8 * size))), 1):
-            for index, outcome in _round(worker, dict(left), block, size) if left else ():
-                if left.pop(index, None):
-                    yield outcome
-        for job in left.values():
-            yield worker.fail(job, f"cannot cut {job.photo}: its worker kept dying, perhaps for lack of memory")
+        yield from _outcomes(worker, jobs, min(workers or cores, len(jobs)))
+
+
+def guarded(worker: Worker, job: Job, run: str) -> Outcome:
+    """`worker(job)`, leaving a tally that outlives the process, so that a deadly photo is not retried for ever."""
+    folder, tally = worker.ledger.folder, private_name(job.key, "tries")
+    tries = (folder.read(tally) or b"").decode().split().count(run)
+    if tries < _TRIES:
+        write(folder, tally, f"{run} ".encode() * (tries + 1))
+        outcome = worker(job)
+    else:
+        outcome = worker.fail(job, f"cannot cut {job.photo}: its worker kept dying, perhaps for lack of memory")
+    folder.delete(tally)
+    return outcome
 
 
 @contextmanager
@@ -64,7 +72,9 @@ def private_environment() -> Iterator[dict[str, str]]:
 class _Cutter:
     """One of Ray's actors, which loads the model once."""
 
-    def __init__(self, worker: Worker, models: Sequence[tuple[str, bytes]]) -> None:
+    def __init__(self, worker: Worker, models: Sequence[tuple[str, bytes]], run: str) -> None:
+        import ray
+
         self._lifetime = limit_threads(1)
         folder = self._lifetime.enter_context(tempfile.TemporaryDirectory())
         paths = [Path(folder, f"{index}-{name}") for index, (name, _) in enumerate(models)]
@@ -72,6 +82,9 @@ class _Cutter:
             path.write_bytes(data)
         self._worker = replace(worker, options=replace(worker.options, models=paths))
         self._checked = False
+        # Ray restarts a dead actor and gives it the same photos again. Only then is the tally worth its writes.
+        restarted = ray.get_runtime_context().was_current_actor_reconstructed
+        self._cut: Callable[[Job], Outcome] = partial(guarded, self._worker, run=run) if restarted else self._worker
 
     def _check(self) -> None:
         worker = self._worker
@@ -86,33 +99,28 @@ class _Cutter:
         try:
             if not self._checked:
                 self._check()
-            for index, fields in json.loads(row["jobs"]):
-                outcomes.append((index, self._worker(Job(**fields))))
+            for fields in json.loads(row["jobs"]):
+                outcomes.append(self._cut(Job(**fields)))
         except (OSError, DresscutError) as error:  # these would meet every photo, and end the run
             problem = str(error)
         return {"outcomes": json.dumps(outcomes), "problem": problem}
 
 
-def _round(worker: Worker, jobs: dict[int, Job], block: int, size: int) -> Iterator[tuple[int, Outcome]]:
+def _outcomes(worker: Worker, jobs: Sequence[Job], size: int) -> Iterator[Outcome]:
     import ray.data
 
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
-    context.max_errored_blocks = -1
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-    items = list(jobs.items())
-    rows = [
-        {"jobs": json.dumps([(index, asdict(job)) for index, job in items[first : first + block]])}
-        for first in range(0, len(items), block)
-    ]
+    block = max(1, min(_LARGEST_BLOCK, len(jobs) // (8 * size)))
+    rows = [{"jobs": json.dumps([*map(asdict, jobs[first : first + block])])} for first in range(0, len(jobs), block)]
     files = model_files(worker.options.models, (".onnx", ".model") if worker.options.method == "network" else (".npz",))
     size = min(size, len(rows))
     dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
         _Cutter,
-        fn_constructor_args=(worker, [(file.name, file.read_bytes()) for file in files]),
+        fn_constructor_args=(worker, [(file.name, file.read_bytes()) for file in files], secrets.token_hex(8)),
         compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
         num_cpus=1,
-        max_task_retries=_RETRIES,
     )
     for batch in dataset.iter_batches(batch_size=None, prefetch_batches=0):
         for outcomes, problem in zip(batch["outcomes"], batch["problem"], strict=True):

@@ -39,7 +39,11 @@ class Reporter(Watcher):
             say(f"dresscut: {record['error']}")
         if self._bar:
             self._bar.advance(self._task)
-        elif not self._quiet and (now := time.monotonic()) - self._said > _SECONDS_BETWEEN_LINES:
+        elif (
+            not self._quiet
+            and self._done < self._count
+            and (now := time.monotonic()) - self._said > _SECONDS_BETWEEN_LINES
+        ):
             left = timedelta(seconds=round((now - self._started) / self._done * (self._count - self._done)))
             say(f"{self._done}/{self._count} photos, {left} left")
             self._said = now
