@@ -1,10 +1,10 @@
-"""Each feature through each interface that offers it, beside its floor, worst ratio last. Needs the serve and ray extras.
+"""Each feature through each interface that offers it, beside its floor, worst ratio last. Needs every extra.
 
 python benchmarks/speed.py ../shared/data [--only photos formats many]
 
 A floor is the work that no design avoids: decoding with Pillow, the network's runs, and encoding the outputs as PNG
 at the fastest level. A command's floor adds a process that imports the libraries and loads the network. The paper's
-methods stand beside five rounds of OpenCV's GrabCut. The photos are from street-tagged/test, on which nothing was tuned.
+methods stand beside five rounds of OpenCV's GrabCut. The photos are street-tagged/test's, which nothing was tuned on.
 """
 
 import argparse
@@ -28,7 +28,10 @@ from dresscut.dataset import read_examples
 from dresscut.evaluate import evaluate
 from dresscut.network.session import SHIPPED, Network
 
-FORMATS = ["mask", "labels", "overlay", "coco", "yolo", "labelme", "cvat", "label-studio", "atr", "lip", "tryon-upper", "viton-hd"]
+FORMATS = [
+    *("mask", "labels", "overlay", "coco", "yolo", "labelme", "cvat", "label-studio"),
+    *("atr", "lip", "tryon-upper", "viton-hd"),
+]
 LIBRARIES = "import numpy, cv2, PIL.Image, onnxruntime"
 rows = []
 

@@ -1,11 +1,10 @@
 """The `dresscut` command. Each module here adds one subcommand, and imports its work only when it runs."""
 
-import pkgutil
 import sys
-from importlib import import_module
 
 import typer
 
+from dresscut.cli import catalog, cut, evaluate, serve, suggest, teach, train
 from dresscut.errors import DresscutError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -16,9 +15,8 @@ def _root() -> None:
     """Cut garments out of photos, and find catalogue items that look like them."""
 
 
-for _module in pkgutil.iter_modules(__path__):
-    if not _module.name.startswith("_"):
-        import_module(f"{__name__}.{_module.name}").register(app)
+for _command in (cut, catalog, suggest, serve, teach, train, evaluate):
+    _command.register(app)
 
 
 def main() -> None:

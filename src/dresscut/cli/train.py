@@ -8,7 +8,7 @@ import typer
 from dresscut.errors import require_extra
 from dresscut.names import check_name
 
-STEPS = 3000
+STEPS = 3100
 
 
 def train(

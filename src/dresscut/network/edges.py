@@ -55,7 +55,7 @@ def paint(
     box: Box,
     planes: Mapping[int, np.ndarray],
     garments: set[int],
-    tuning: Tuning = TUNING,
+    tuning: Tuning,
 ) -> None:
     """Draw one subject on the background of `region_map`.
 

@@ -67,7 +67,6 @@ def draw(
     found: Sequence[Found],
     views: Sequence[View] = (),
     parents: Mapping[str, str | None] | None = None,
-    tuning: edges.Tuning = edges.TUNING,
 ) -> Segmentation:
     """Settle the edges of named subjects into one result. Where two overlap, the earlier wins."""
     count = sum(len(one.outfit.planes) for one in found)
@@ -83,7 +82,7 @@ def draw(
                 if name not in NOT_GARMENTS:
                     garments.add(len(regions))
         if len(planes) > 1:
-            edges.paint(region_map, photo.rgb, box, planes, garments, tuning)
+            edges.paint(region_map, photo.rgb, box, planes, garments, edges.TUNING)
         if joints is not None:
             poses.append(joints)
     return Segmentation(photo, region_map, regions, poses, [*CLASSES, *(parents or ())], views, parents)

@@ -153,7 +153,7 @@ def _main_piece(mask: np.ndarray) -> np.ndarray:
     """A mask without the strays that would stretch its box."""
     _, pieces = cv2.connectedComponents(mask.view(np.uint8))
     areas = np.bincount(pieces[mask], minlength=1)
-    return mask & (areas[pieces] > 0.2 * areas.max())
+    return mask & (areas[pieces.astype(int)] > 0.2 * areas.max())
 
 
 def _belongs(piece: np.ndarray, whole: np.ndarray, look: Look) -> bool:

@@ -15,7 +15,9 @@ from dresscut.network.subjects import Subject
 from dresscut.network.taught.classifier import describe, pack_usual
 from dresscut.training.network.corpus import builtin_labels, certain_tags, kind
 
-FALSE_DRESS = 0.035  # the share of worn outfits without a dress that may be given one
+# The share of worn outfits labelled without a dress that may be given one. Tags call some dresses a top and skirt,
+# which accounts for nearly half of it.
+FALSE_DRESS = 0.06
 USUAL_PER_CLASS = 150
 _GUESS = np.array([1.5, 0.3, 0.3, 1.0])
 UNCALIBRATED = {"weights": {name: _GUESS.tolist() for name in GARMENTS}, "dress": 0.5, "usual": {}}

@@ -21,7 +21,7 @@ LONGEST_SIDE = 900
 # How much more often than others a worn photo with this class is drawn.
 EMPHASIS = {"dress": 3.5, "jumpsuit": 3.0, "skirt": 2.0, "scarf": 2.0, "hat": 1.3, "legwear": 1.3}
 # How often a photo is drawn, by what it comes with.
-RATE = {"labels": 1.0, "mask": 0.8, "tags": 0.45, "product": 0.28, "nothing": 1.0}
+RATE = {"labels": 1.0, "mask": 0.8, "tags": 0.45, "product": 0.4, "nothing": 1.0}
 
 
 def kind(example: Example) -> str:

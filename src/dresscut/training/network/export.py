@@ -27,9 +27,9 @@ def export(network: Network, pictures: Sequence[np.ndarray]) -> onnx.ModelProto:
     _blocks(network)[0].attend = _attend_without_denormals
     for block in _blocks(network):
         for linear, scale in ((block.project, block.scale1), (block.shrink, block.scale2)):
-            linear.weight *= scale[:, None]
-            linear.bias *= scale
-        block.scale1 = block.scale2 = torch.tensor(1.0)
+            linear.weight.mul_(scale[:, None])
+            linear.bias.mul_(scale)
+        block.scale1 = block.scale2 = nn.Buffer(torch.tensor(1.0))
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the tracer warns of shapes that are in fact fixed
         full, small = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
@@ -91,6 +91,6 @@ def _smooth(network: Network, pictures: Sequence[np.ndarray]) -> None:
         hook.remove()
     for norm, linear in pairs:
         scale = (peaks[norm].clamp(min=1e-3) / linear.weight.abs().amax(0).clamp(min=1e-3)).sqrt()
-        norm.weight /= scale
-        norm.bias /= scale
-        linear.weight *= scale
+        norm.weight.div_(scale)
+        norm.bias.div_(scale)
+        linear.weight.mul_(scale)

@@ -72,7 +72,7 @@ def reclothed(figure: Figure, fabrics: tuple[np.ndarray, np.ndarray], rng: np.ra
         if figure.joints is None or top.any() or not differ or luck < 0.7:
             return _paint(figure, [dress], fabrics[0], "dress")
         shoulders, hips = figure.joints[[8, 9], 1].mean(), figure.joints[[2, 3], 1].mean()
-        rows, columns = np.indices(dress.shape, sparse=True)
+        rows, columns = np.arange(dress.shape[0])[:, None], np.arange(dress.shape[1])
         waist = shoulders + (hips - shoulders) * rng.uniform(0.65, 0.95) + 3 * np.sin(columns / rng.uniform(15, 60))
         return _paint(
             _paint(figure, [dress & (rows < waist)], fabrics[0], "top"), [dress & (rows >= waist)], fabrics[1], "skirt"

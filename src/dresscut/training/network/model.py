@@ -157,4 +157,4 @@ class Network(nn.Module):
             if depth in (3, FROZEN, len(self.blocks)):
                 normed = F.layer_norm(tokens[0], (WIDTH,))
                 taps.append(normed[1:].view(rows, columns, WIDTH))
-        return Output(*self.decoder(image, taps, normed[0]), taps[2], taps[1])
+        return Output._make([*self.decoder(image, taps, normed[0]), taps[2], taps[1]])

@@ -6,6 +6,7 @@ gives a rough box. SAM 2.1 cuts inside that box, and its mask is kept if it is f
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -41,7 +42,7 @@ def label_products(examples: Sequence[Example], folder: Path, report: Callable[[
     middle = grids[:, 5:10, 6:10].reshape(-1, 384)
     rim = grids[:, [0, 0, 15, 15, 0, 15, 0, 15, 7, 7], [0, 15, 0, 15, 1, 1, 14, 14, 0, 15]].reshape(-1, 384)
     finder = LogisticRegression(C=0.003).fit(np.vstack([middle, rim]), [1] * len(middle) + [0] * len(rim))
-    config = Sam2Config.from_pretrained(CUTTER)
+    config: Any = Sam2Config.from_pretrained(CUTTER)
     config.prompt_encoder_config.image_size = SIZE
     config.vision_config.backbone_feature_sizes = [[SIZE // stride] * 2 for stride in (4, 8, 16)]
     cutter = Sam2Model.from_pretrained(CUTTER, config=config).eval()

@@ -21,7 +21,7 @@ from dresscut.training.network.loop import Trainer
 from dresscut.training.network.scenes import draw_sample
 from dresscut.training.network.self_labels import label_rest
 
-FIRST_STAGE = 0.3  # the share of the steps before the network labels the weakly labelled photos
+FIRST_STAGE = 0.29  # the share of the steps before the network labels the weakly labelled photos
 
 
 def train(folders: Sequence[Path], output: Path, steps: int, report: Callable[[str], None] = print) -> None:

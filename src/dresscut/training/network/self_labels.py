@@ -60,8 +60,6 @@ def _outfit(example: Example, subject: Subject, network: Network) -> Outfit | No
     tags = set(example.tags)
     mass = {name: subject.chances[ID[name]].sum() for name in CLOTHES}
     agreeing = tags.union(*(parts for whole, parts in PARTS.items() if whole in tags))
-    if tags & {"top", "skirt"} and not tags & PARTS.keys():
-        agreeing.add("dress")
     if sum(mass[name] for name in CLOTHES if name in agreeing) < AGREEMENT * sum(mass.values()):
         return None
     # Tags often leave out small things, so the network's own stand too.
