@@ -3,8 +3,7 @@
 A pixel on the edge is a mix, I = alpha F + (1 - alpha) B. Local means on either side stand in for F and B, which makes
 alpha a projection; where the sides look alike or are busy, alpha falls back to the blurred mask. The pixel's colour is
 then the local F plus its share of what the mix leaves unexplained (Forte and Pitie, "Approximate fast foreground
-colour estimation", 2021). This is done twice: first in a wide band, to move the mask's edge by a few pixels onto the
-photo's, and then in a narrow one, where F and B are known better. Only the tiles that the edge crosses are touched.
+colour estimation", 2021). Only the tiles that the edge crosses are touched.
 """
 
 from collections.abc import Iterator
@@ -21,29 +20,17 @@ _PIXELS_PER_CELL = 1400  # of the photo's longer side
 _TILE, _HALO = 40, 8
 _SIDE = _TILE + 2 * _HALO
 _TILES_AT_ONCE = 48
-_FALLBACK_BLUR = 0.8
-_THIRD_COLOUR = 2.0  # raising it doubts a colour that is no mix of F and B more
+_BAND = 1.0  # the blur within whose reach alpha may change
+_FALLBACK_BLUR = 0.9
+_WINDOW = 5  # the side over which F and B are averaged
+_PURITY = 24  # raising it takes F and B from further off the edge
+_NOISE = 12.0  # a variance, summed over the channels; raising it ignores fainter differences between F and B
+_TRUST, _TRUST_AT_EDGE = 0.005, 0.15  # raising them follows colour more: across the band, and at its middle
+_THIRD_COLOUR = 6.0  # raising it doubts more a colour that is no mix of F and B
 _DEAD_ZONE = 0.03  # alpha this near to 0 or 1 is noise
 
-
-class _Pass(NamedTuple):
-    """band: the blur within whose reach alpha may change. window: the side over which F and B are averaged.
-
-    purity: raising it takes F and B from further off the edge.
-    noise: a variance, summed over the channels; raising it ignores fainter differences between F and B.
-    trust, trust_at_edge: raising them follows colour more, across the band and where the fallback is half opaque.
-    """
-
-    band: float
-    window: int
-    purity: float
-    noise: float
-    trust: float
-    trust_at_edge: float
-
-
-_SNAP = _Pass(band=1.8, window=11, purity=16, noise=4000, trust=4.0, trust_at_edge=0.0)
-_SOFTEN = _Pass(band=1.0, window=5, purity=24, noise=12, trust=0.003, trust_at_edge=0.2)
+_DEPTHS = np.arange(256) / 255
+_WEIGHTS = (_DEPTHS**_PURITY + 1e-6 * _DEPTHS**2 + 1e-12).astype(np.float32)  # a strap has no depth, so all count a bit
 
 
 class _Edge(NamedTuple):
@@ -86,12 +73,12 @@ def cut_out_pixels(photo: Photo, mask: np.ndarray) -> np.ndarray:
     window = np.s_[top : y + height + reach, left : x + width + reach]
     solid, out = solid[window], rgba[window]
     rgb = _cells(photo.rgb[window], cell)
-    cover = _snap(rgb, _cells(solid * np.uint8(255), cell))
+    cover = _cells(solid * np.uint8(255), cell)
 
     opaque = cv2.cvtColor((photo.rgb if photo.colours is None else photo.colours)[window], cv2.COLOR_RGB2RGBA)
     inside = cv2.resize((cover > 127).view(np.uint8), None, fx=cell, fy=cell, interpolation=cv2.INTER_NEAREST)
     cv2.copyTo(opaque, inside[: len(solid), : solid.shape[1]], out)
-    for edge in _edges(rgb, cover, _SOFTEN):
+    for edge in _edges(rgb, cover):
         _soften(rgba, photo.rgb, edge, (top, left), cell)
     if photo.alpha is not None:
         # Beside transparent pixels the file has an edge of its own, which is better than any estimate.
@@ -109,16 +96,6 @@ def _cells(image: np.ndarray, cell: int) -> np.ndarray:
     return cv2.resize(padded, (padded.shape[1] // cell, len(padded) // cell), interpolation=cv2.INTER_AREA)
 
 
-def _snap(rgb: np.ndarray, cover: np.ndarray) -> np.ndarray:
-    """`cover` (0 to 255) with the cells that plainly belong to the other side moved there, unless they stand alone."""
-    moved = cover.copy()
-    for edge in _edges(rgb, cover, _SNAP):
-        at = edge.rows, edge.columns
-        moved[at] = (edge.alpha(rgb[at].T[:, None], edge.fallback)[0] > 0.5) * np.uint8(255)
-    smooth = cv2.medianBlur(moved, 5)
-    return np.where(((moved ^ cover) & (smooth ^ cover)) > 127, moved, cover)
-
-
 def _soften(rgba: np.ndarray, rgb: np.ndarray, edge: _Edge, corner: tuple[int, int], cell: int) -> None:
     """Write the pixels of the edge's cells, whose grid starts at `corner` (y, x) of the photo."""
     within = np.indices((cell, cell)).reshape(2, -1, 1)
@@ -134,13 +111,13 @@ def _soften(rgba: np.ndarray, rgb: np.ndarray, edge: _Edge, corner: tuple[int, i
     rgba.view(np.uint32).ravel()[at] = cv2.merge(planes).view(np.uint32)[..., 0] * (planes[3] > 0)
 
 
-def _edges(rgb: np.ndarray, cover: np.ndarray, settings: _Pass) -> Iterator[_Edge]:
-    """The band along the edge of `cover`, some tiles at a time."""
+def _edges(rgb: np.ndarray, cover: np.ndarray) -> Iterator[_Edge]:
+    """The band along the edge of `cover` (0 to 255), some tiles at a time."""
     corners = _edge_tiles(cover)
     for first in range(0, len(corners), _TILES_AT_ONCE):
         some = corners[first : first + _TILES_AT_ONCE]
         covered = _stack(cover, some)
-        depth = cv2.GaussianBlur(covered, (0, 0), settings.band)
+        depth = cv2.GaussianBlur(covered, (0, 0), _BAND)
         band = ((depth > 1) & (depth < 254)).reshape(-1, _SIDE, _SIDE)[:, _HALO:-_HALO, _HALO:-_HALO]
         tile, row, column = np.unravel_index(np.flatnonzero(band), band.shape)
         rows, columns = some[tile, 0] + row, some[tile, 1] + column
@@ -151,12 +128,12 @@ def _edges(rgb: np.ndarray, cover: np.ndarray, settings: _Pass) -> Iterator[_Edg
 
         values = _stack(rgb, some).astype(np.float32)
         planes = [*cv2.split(values), cv2.transform(values * values, np.ones((1, 3), np.float32))]
-        fore, fore_variance = _side(planes, depth, at, settings)
-        back, back_variance = _side(planes, 255 - depth, at, settings)
+        fore, fore_variance = _side(planes, depth, at)
+        back, back_variance = _side(planes, 255 - depth, at)
         blurred = cv2.GaussianBlur(covered, (0, 0), _FALLBACK_BLUR).ravel() / np.float32(255)
         fallback, slope = blurred[at], np.stack([blurred[at + step] - blurred[at - step] for step in (_SIDE, 1)]) / 2
-        trust = settings.trust + settings.trust_at_edge * 4 * fallback * (1 - fallback)
-        doubt = (fallback * fore_variance + (1 - fallback) * back_variance + settings.noise) / trust
+        trust = _TRUST + _TRUST_AT_EDGE * 4 * fallback * (1 - fallback)
+        doubt = (fallback * fore_variance + (1 - fallback) * back_variance + _NOISE) / trust
         yield _Edge(rows[inside], columns[inside], fore, back, fallback, slope, doubt)
 
 
@@ -184,16 +161,13 @@ def _stack(image: np.ndarray, corners: np.ndarray) -> np.ndarray:
     return stack.reshape(-1, *stack.shape[2:])
 
 
-def _side(
-    planes: list[np.ndarray], depth: np.ndarray, at: np.ndarray, settings: _Pass
-) -> tuple[np.ndarray, np.ndarray]:
+def _side(planes: list[np.ndarray], depth: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The local mean colour and its variance at some cells, counting most what lies deepest in one side.
 
-    `planes` are red, green, blue and the sum of their squares. A strap has no depth, so every cell counts a little.
+    `planes` are red, green, blue and the sum of their squares.
     """
-    shares = np.arange(256) / 255
-    weight = cv2.LUT(depth, (shares**settings.purity + 1e-6 * shares**2 + 1e-12).astype(np.float32))
-    box = np.ones(settings.window, np.float32)  # a running sum, as in cv2.blur, would drown the small weights
+    weight = cv2.LUT(depth, _WEIGHTS)
+    box = np.ones(_WINDOW, np.float32)  # a running sum, as in cv2.blur, would drown the small weights
     total, *sums = (cv2.sepFilter2D(p, -1, box, box).ravel()[at] for p in (weight, *(weight * p for p in planes)))
     mean, square = np.stack(sums[:3]) / total, sums[3] / total
     return mean, np.maximum(square - np.einsum("ij,ij->j", mean, mean), 0)

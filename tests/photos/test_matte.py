@@ -25,15 +25,21 @@ def disc(height, width, blur):
 
 
 @pytest.mark.parametrize(("size", "blur"), [((101, 133), 0.7), ((101, 133), 1.2), ((301, 4301), 2.5)])
-@pytest.mark.parametrize("grown", [0, 2, -2])
-def test_the_edge_is_soft_and_free_of_the_old_background(size, blur, grown):
+def test_the_edge_is_soft_and_free_of_the_old_background(size, blur):
     photo, alpha = disc(*size, blur)
-    kernel = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * abs(grown) + 1,) * 2)
-    mask = (cv2.dilate if grown > 0 else cv2.erode)((alpha > 0.5).view(np.uint8), kernel).view(bool)
+    mask = alpha > 0.5
     rgba = np.asarray(cut_out(photo, mask))
     assert np.abs(rgba[..., 3] / 255 - alpha).sum() < 0.5 * np.abs(mask - alpha).sum()
     assert np.abs(rgba[rgba[..., 3] > 60][:, :3] - RED).max() < 25
     assert not rgba[rgba[..., 3] == 0].any()
+
+
+def test_a_mask_a_pixel_too_wide_leaves_no_fringe():
+    photo, alpha = disc(101, 133, 0.5)
+    mask = cv2.dilate((alpha > 0.5).view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))).view(bool)
+    rgba = cut_out_pixels(photo, mask)
+    green_on_black = rgba[..., 1] * (rgba[..., 3] / 255)
+    assert green_on_black.max() < 0.25 * (photo.rgb[..., 1] * mask).max()
 
 
 def test_a_thin_strap_and_a_white_garment_on_white_survive():
@@ -57,7 +63,7 @@ def test_a_files_own_transparency_and_colours_are_kept():
 def test_only_the_band_along_the_edge_changes(height, width, seed, stretch):
     photo = Photo(noise(height, width * stretch, seed))
     mask = cv2.resize(noise(3, 3, seed)[..., 0], (width * stretch, height)) > 128
-    rgba, far = cut_out_pixels(photo, mask), np.ones((17 if stretch == 1 else 51,) * 2, np.uint8)
+    rgba, far = cut_out_pixels(photo, mask), np.ones((7 if stretch == 1 else 27,) * 2, np.uint8)
     inside, outside = (cv2.erode(side.view(np.uint8), far).view(bool) for side in (mask, ~mask))
     assert np.array_equal(rgba[inside][:, :3], photo.rgb[inside]) and (rgba[inside][:, 3] == 255).all()
     assert not rgba[outside].any()
