@@ -96,8 +96,10 @@ class RemoteFolder:
     """A prefix in a store that fsspec reaches and whose uploads are atomic, as S3's are."""
 
     def __init__(self, url: str) -> None:
+        self._settings: dict[str, Any] = {"use_listings_cache": False}
         if url.startswith(("s3://", "s3a://")):
             require_extra("ray", "s3fs")
+            self._settings["max_concurrency"] = 1  # or each read first asks for the size, to split the transfer
         self.place = url.rstrip("/")
 
     def read(self, name: str) -> bytes | None:
@@ -107,10 +109,9 @@ class RemoteFolder:
         return None
 
     def size(self, name: str) -> int | None:
-        """The size of whatever has this name, or None if nothing does."""
-        with suppress(FileNotFoundError), self._store(name) as (store, path):
-            return store.info(path)["size"]
-        return None
+        """A file's size, or None. It is mostly absent, and s3fs's `info` would then pay for a listing as well."""
+        data = self.read(name)
+        return None if data is None else len(data)
 
     def stamps(self, below: str = "") -> dict[str, tuple[int, str]]:
         """Every file below a name, with its size and a text that changes when it does. A file is itself named ""."""
@@ -157,7 +158,7 @@ class RemoteFolder:
 
         place = f"{self.place}/{name}".rstrip("/")
         try:
-            store, root = fsspec.url_to_fs(self.place, use_listings_cache=False)
+            store, root = fsspec.url_to_fs(self.place, **self._settings)
             yield store, f"{root}/{name}".rstrip("/")
         except FileNotFoundError as error:
             raise FileNotFoundError(f"{place}: {error}") from error
