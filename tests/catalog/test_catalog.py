@@ -48,8 +48,8 @@ def test_a_result_and_its_garment_can_stand_for_the_photo(shop, stand_in):
 
 
 def test_min_score_leaves_out_poor_matches(shop):
-    assert ids(shop.suggest(draw(dress=RED), min_score=0.9)) == ["red-dress"]
-    assert shop.suggest(draw(dress=YELLOW, stripes=BLACK), min_score=0.5) == []
+    assert ids(shop.suggest(draw(dress=RED), min_score=0.99)) == ["red-dress"]
+    assert shop.suggest(draw(dress=YELLOW, stripes=BLACK), min_score=0.99) == []
 
 
 def test_a_score_does_not_depend_on_the_rest_of_the_catalogue(shop):
@@ -80,7 +80,7 @@ def test_a_transparent_photo_is_described_as_it_looks(shop):
     rgb = draw(dress=YELLOW)
     shown = (rgb != 255).any(axis=2)
     shop.add(np.dstack([rgb * shown[..., None], shown * np.uint8(255)]), "cut-out")
-    assert ids(shop.suggest(rgb, min_score=0.9)) == ["cut-out"]
+    assert ids(shop.suggest(rgb, min_score=0.99)) == ["cut-out"]
 
 
 @pytest.mark.parametrize(("given", "stored"), [(12, 12), (9.5, 9.5), ("09,50 €", "09,50 €"), (Decimal("1.10"), "1.10")])

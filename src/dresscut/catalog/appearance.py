@@ -22,6 +22,7 @@ _LONGEST_SIDE = 320
 _COLOUR_SAMPLES = 1200
 _LIGHTNESS_BINS = np.linspace(0.05, 0.95, 7, dtype=np.float32)
 _CHROMA_BINS = np.linspace(-1, 1, 9, dtype=np.float32)
+_HUE_BINS = np.linspace(0, 2 * np.pi, 12, endpoint=False, dtype=np.float32)
 _OUTLINE_GRID = (10, 10)
 
 
@@ -58,16 +59,27 @@ def swatch(rgb: np.ndarray, box: Box, crop: np.ndarray, views: Sequence[View]) -
 def measure(garment: Swatch) -> dict[str, np.ndarray]:
     """Every aspect by name, as float32 vectors."""
     inner = _shrunk(garment.mask, 5)  # the edge holds the background's colour, and any error of the mask
-    palette, tone = _colours(garment.lab, inner)
-    weights = _patch_weights(garment)
-    return {
-        "palette": palette,
-        "tone": tone,
+    colours = _sample_colours(garment.lab, inner)
+    grids = (garment.view.texture, garment.view.features)
+    cells = _patches(garment)
+    band = len(cells) * 3 // 10 + 1
+    aspects = {
+        "palette": _palette(colours),
+        "hue": _hues(colours),
         "pattern": _pattern(garment.lab, inner),
         "outline": outline(garment.mask),
-        "texture": _pooled(garment.view.texture, weights),
-        "features": _pooled(garment.view.features, weights),
+        "texture": _pooled(garment.view.texture, cells),
+        "features": _pooled(garment.view.features, cells),
+        "upper": np.concatenate([_pooled(grid, cells[:band]) for grid in grids]),  # collar, hood, straps, waistband
+        "lower": np.concatenate([_pooled(grid, cells[-band:]) for grid in grids]),  # hem and cuffs
     }
+    return with_cut(aspects)
+
+
+def with_cut(aspects: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The aspects with one more, from which the metric reads the lengths of sleeves and legs."""
+    parts = [aspects["upper"], aspects["lower"], aspects["features"], aspects["outline"] / 4]
+    return aspects | {"cut": np.concatenate(parts, axis=-1)}
 
 
 def outline(mask: np.ndarray) -> np.ndarray:
@@ -91,25 +103,34 @@ def _shrunk(mask: np.ndarray, side: int) -> np.ndarray:
     return inner if np.count_nonzero(inner) * 5 > np.count_nonzero(mask) else mask
 
 
-def _colours(lab: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A soft histogram, which tells near colours apart, and quantiles, which still order far ones."""
+def _sample_colours(lab: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Rows of lightness from 0 to 1, and of a and b about zero."""
     where = np.flatnonzero(mask)
-    pixels = lab.reshape(-1, 3)[where[np.linspace(0, len(where) - 1, _COLOUR_SAMPLES).astype(int)]].astype(np.float32)
-    pixels[:, 0] /= 255
-    # Chroma is compressed: navy and black differ more to a shopper than two reds as far apart in Lab.
-    chroma = np.hypot(pixels[:, 1] - 128, pixels[:, 2] - 128) + 1e-3
-    pixels[:, 1:] = (pixels[:, 1:] - 128) * (np.arcsinh(chroma / 12) / 2.6 / chroma)[:, None]
+    pixels = lab.reshape(-1, 3)[where[np.linspace(0, len(where) - 1, _COLOUR_SAMPLES).astype(int)]]
+    return ((pixels - np.array([0, 128, 128])) / (255, 1, 1)).astype(np.float32)
+
+
+def _palette(colours: np.ndarray) -> np.ndarray:
+    """A soft histogram. Chroma is compressed: navy and black differ more to a shopper than two reds as far apart."""
+    light, a, b = colours.T
+    chroma = np.hypot(a, b) + 1e-3
+    squeeze = np.arcsinh(chroma / 12) / 2.6 / chroma
 
     def soft(values: np.ndarray, bins: np.ndarray) -> np.ndarray:
         distance = np.minimum(np.abs(values[:, None] - bins) / (bins[1] - bins[0]), 4)
         return np.exp(-1.5 * distance**2)
 
-    hues = soft(pixels[:, 1], _CHROMA_BINS)[:, :, None] * soft(pixels[:, 2], _CHROMA_BINS)[:, None, :]
-    counts = soft(pixels[:, 0], _LIGHTNESS_BINS).T @ hues.reshape(len(pixels), -1)
-    ranked = np.sort(pixels, axis=0)
-    quantiles = ranked[(np.array([0.05, 0.25, 0.5, 0.75, 0.95]) * _COLOUR_SAMPLES).astype(int)]
-    thirds = pixels.reshape(3, -1, 3).mean(axis=1)  # the samples run from top to bottom
-    return np.sqrt(counts / counts.sum()).ravel(), np.concatenate([quantiles, thirds]).ravel()
+    hues = soft(a * squeeze, _CHROMA_BINS)[:, :, None] * soft(b * squeeze, _CHROMA_BINS)[:, None, :]
+    counts = soft(light, _LIGHTNESS_BINS).T @ hues.reshape(len(colours), -1)
+    return np.sqrt(counts / counts.sum()).ravel()
+
+
+def _hues(colours: np.ndarray) -> np.ndarray:
+    """The share of each hue and of grey, whatever the shade: what is left of a colour in other light."""
+    _, a, b = colours.T
+    strength = np.hypot(a, b) / (np.hypot(a, b) + 8)
+    nearness = np.exp(4 * (np.cos(np.arctan2(b, a)[:, None] - _HUE_BINS) - 1))
+    return np.sqrt(np.append(strength**2 @ nearness / len(colours), np.mean((1 - strength) ** 2)))
 
 
 def _pattern(lab: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -136,22 +157,21 @@ def _pattern(lab: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return np.concatenate(values).astype(np.float32)
 
 
-def _patch_weights(garment: Swatch) -> np.ndarray:
-    """A weight for each of the view's patches, which favours those that the garment fills."""
+def _patches(garment: Swatch) -> np.ndarray:
+    """The index of the view's patch under every third pixel of the garment, from top to bottom."""
     rows, columns = garment.view.features.shape[:2]
     view, box = np.reshape(garment.view.box, (2, 2)), np.reshape(garment.box, (2, 2))
-    points = np.argwhere(garment.mask[::2, ::2] if garment.mask[::2, ::2].any() else garment.mask)
-    in_photo = box[0] + (2 * points[:, ::-1] + 0.5) * (box[1] - box[0]) / garment.mask.shape[::-1]
+    points = np.column_stack(np.divmod(np.flatnonzero(garment.mask)[::3], garment.mask.shape[1])[::-1])
+    in_photo = box[0] + (points + 0.5) * (box[1] - box[0]) / garment.mask.shape[::-1]
     cells = ((in_photo - view[0]) / (view[1] - view[0]) * (columns, rows)).astype(int).clip(0, (columns - 1, rows - 1))
-    weights = np.bincount(cells[:, 1] * columns + cells[:, 0], minlength=rows * columns).astype(np.float32) ** 2
-    return weights / weights.sum()
+    return cells[:, 1] * columns + cells[:, 0]
 
 
-def _pooled(grid: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The unit mean of the weighted patches' unit features; zero for a network of another width."""
+def _pooled(grid: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """The unit mean of the patches' unit features, favouring well-filled ones; zero for a network of another width."""
     if grid.shape[-1] != NETWORK_WIDTH:
         return np.zeros(NETWORK_WIDTH, np.float32)
-    used = np.flatnonzero(weights)
-    patches = grid.reshape(-1, NETWORK_WIDTH)[used]
-    mean = (weights[used] / (np.linalg.norm(patches, axis=1) + 1e-6)) @ patches
+    counts = np.bincount(cells).astype(np.float32)
+    patches = grid.reshape(-1, NETWORK_WIDTH)[np.flatnonzero(counts)]
+    mean = (counts[counts > 0] ** 2 / (np.linalg.norm(patches, axis=1) + 1e-6)) @ patches
     return mean / (np.linalg.norm(mean) + 1e-6)

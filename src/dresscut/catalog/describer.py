@@ -34,10 +34,10 @@ class Describer:
     def __init__(self, model: ModelPaths = None) -> None:
         self.model, self.metric = model, shipped_metric()
 
-    @cached_property
+    @property
     def identity(self) -> str:
-        """Vectors may be compared only where this is the same."""
-        return f"{self._network}/{self.metric.identity}"
+        """Vectors may be compared only where this is the same. It follows a model's file if that is replaced."""
+        return f"{network.network_identity(self.model)}/{self.metric.identity}"
 
     @cached_property
     def garment_classes(self) -> list[str]:
@@ -52,7 +52,7 @@ class Describer:
 
     def vector(self, result: Segmentation, garment: Garment) -> np.ndarray:
         """The descriptor of one garment of a result."""
-        if not result.views or any(view.network != self._network for view in result.views):
+        if {view.network for view in result.views} != {network.network_identity(self.model)}:
             raise DresscutError("suggestions need a result of the network method, made with the catalogue's model")
         return self.metric.embed(measure(garment_swatch(result, garment)))
 
@@ -101,10 +101,6 @@ class Describer:
         """The vector of a stored picture, or None if this network finds nothing there."""
         result, garment = self._find(picture, kind)
         return self._stored(result, garment) if garment else None
-
-    @cached_property
-    def _network(self) -> str:
-        return network.network_identity(self.model)
 
     def _find(self, picture: bytes, kind: str | None) -> tuple[Segmentation, Garment | None]:
         result = segment(picture, expect=kind, model=self.model)

@@ -20,8 +20,8 @@ _WEB_LINK = re.compile(r"https?://", re.IGNORECASE)
 class Match:
     """A product that resembles `garment`. `thumbnail` is a JPEG of the product's most similar photo.
 
-    `score` runs from 0 to 1 and does not depend on what else the catalogue holds. At 0.5 the two are as alike as two
-    photos of one garment often are, and as unalike as two different garments of that class often are.
+    `score` runs from 0 to 1 and does not depend on what else the catalogue holds. At 0.5 the two are as likely to be
+    one garment as two of that class.
     """
 
     id: str

@@ -5,6 +5,7 @@ sightings of one garment differ. Weights and calibration are fitted to garments 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -13,16 +14,22 @@ import typer
 from scipy.linalg import eigh
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from dresscut.catalog.metric import WEIGHTS, Metric, Projection
 from dresscut.cores import usable_cores
 from dresscut.dataset import read_examples
+from dresscut.errors import DresscutError
 from dresscut.files import write_atomic
 from dresscut.parallel import limit_threads, thread_map
 from dresscut.training.suggestions.sightings import Sighted, halves, sight
 
-SIZES = {"palette": 32, "tone": 8, "pattern": 10, "outline": 10, "texture": 44, "features": 24}
+SIZES = {"palette": 20, "hue": 6, "pattern": 8, "outline": 10, "texture": 32, "features": 16, "upper": 20, "lower": 12}
+_DYED_SHARE = 0.25  # of the queries, which look for their garment in another colourway
+_COLOUR_SHARE = 0.19
+_CUT_SHARE = 0.25
+_CUT_RIDGE = 3.0
+_CUT_SCALE = 0.3  # keeps the cut well short of its reach, where lengths would level off
 _FOLDS = 3
 _SHRINKAGE = 0.1  # the share of the sightings' scatter that is taken to be the same in every direction
 _KNEE = 0.3  # the squared length, as a share of the mean one, at which a projection begins to level off
@@ -34,29 +41,37 @@ class Sample(NamedTuple):
     kind: str
     worn: bool
     aspects: dict[str, np.ndarray]
+    cover: np.ndarray | None = None
 
 
 class Trial(NamedTuple):
-    """Garments of one class: squared distances as queries x products x aspects. Query n shows product n."""
+    """Squared distances within one class, as queries x products x aspects, and which product each query shows."""
 
     distances: np.ndarray
+    right: np.ndarray
+    dyed: bool
+
+    @property
+    def share(self) -> float:
+        return _DYED_SHARE if self.dyed else 1 - _DYED_SHARE
 
     def ranks(self, weights: np.ndarray) -> np.ndarray:
         """How many wrong products come before each query's own."""
         total = self.distances @ weights
-        return (total < np.diag(total)[:, None]).sum(axis=1)
+        return (total < total[self.right][:, None]).sum(axis=1)
 
 
 def to_sample(sighted: Sighted, flip: bool) -> Sample:
     """Measure both halves of every sighting."""
     measured = [list(halves(swatch, flip)) for swatch in sighted.swatches]
-    aspects = {name: np.array([[half[name] for half in pair] for pair in measured]) for name in SIZES}
-    return Sample(sighted.kind, sighted.worn, aspects)
+    aspects = {name: np.array([[half[name] for half in pair] for pair in measured]) for name in measured[0][0]}
+    return Sample(sighted.kind, sighted.worn, aspects, sighted.cover)
 
 
 def fit_projection(samples: Sequence[Sample], name: str) -> Projection:
     """Discriminant directions for one aspect, each counting by how much of its spread is between garments."""
-    rows = [sample.aspects[name].reshape(-1, sample.aspects[name].shape[-1]).astype(float) for sample in samples]
+    sightings = slice(-1 if name == "palette" else None)  # every other aspect learns to look past a change of colour
+    rows = [np.vstack(sample.aspects[name][sightings], dtype=float) for sample in samples]
     centres = np.array([part.mean(axis=0) for part in rows])
     residuals = np.concatenate([part - centre for part, centre in zip(rows, centres, strict=True)])
     within = residuals.T @ residuals / (len(residuals) - len(rows))
@@ -80,53 +95,78 @@ def fit_projection(samples: Sequence[Sample], name: str) -> Projection:
     return Projection(mean, matrix / np.sqrt(_KNEE * usual + 1e-12), np.array(1.0))
 
 
+def fit_cut(samples: Sequence[Sample]) -> Projection:
+    """A ridge regression to how much of the arms and legs a garment covers, taught by the worn ones."""
+    taught = [(np.vstack(sample.aspects["cut"]), sample.cover) for sample in samples if sample.cover is not None]
+    if not taught:
+        raise DresscutError("the fit needs a folder with label maps and joints.csv")
+    rows = np.concatenate([rows for rows, _ in taught])
+    covers = np.concatenate([np.tile(cover, (len(rows), 1)) for rows, cover in taught])
+    matrix = Ridge(_CUT_RIDGE).fit(rows, covers).coef_.T
+    return Projection(rows.mean(axis=0), matrix * _CUT_SCALE, np.array(1 / _CUT_SCALE))
+
+
+def fit_projections(samples: Sequence[Sample]) -> dict[str, Projection]:
+    """Every aspect's projection, as yet unweighted."""
+    return {name: fit_projection(samples, name) for name in SIZES} | {"cut": fit_cut(samples)}
+
+
 def held_out_trials(samples: Sequence[Sample]) -> Iterator[Trial]:
     """One half of each garment in a photo against the other half on white, projected as other garments teach."""
+    folds = np.arange(len(samples)) % _FOLDS
     for fold in range(_FOLDS):
-        others = [sample for n, sample in enumerate(samples) if n % _FOLDS != fold]
-        projections = {name: fit_projection(others, name) for name in SIZES}
+        others = [samples[n] for n in np.flatnonzero(folds != fold)]
+        projections = fit_projections(others)
         for key in sorted({sample[:2] for sample in samples[fold::_FOLDS]}):
-            if len(group := [sample for sample in samples[fold::_FOLDS] if sample[:2] == key]) < 2:
-                continue
-            for sighting, side in [(n, side) for n in ((0, 2) if key[1] else (0,)) for side in (0, 1)]:
-                layers = []
-                for name, project in projections.items():
-                    queries = project(np.array([sample.aspects[name][sighting, side] for sample in group]))
-                    products = project(np.array([sample.aspects[name][1, 1 - side] for sample in group]))
-                    layers.append(np.square(queries[:, None] - products).sum(axis=2))
-                yield Trial(np.stack(layers, axis=2))
+            group = [n for n, sample in enumerate(samples) if sample[:2] == key]
+            asked = folds[group] == fold
+            parts = [
+                project(np.array([samples[n].aspects[name] for n in group])) for name, project in projections.items()
+            ]
+            for sighting, side in product((1, -1), (0, 1)):
+                gaps = (part[asked, 0, side][:, None] - part[:, sighting, 1 - side] for part in parts)
+                distances = np.stack([np.square(gap).sum(axis=2) for gap in gaps], axis=2)
+                yield Trial(distances, np.eye(len(group), dtype=bool)[asked], sighting == -1)
 
 
 def fit_weights(trials: Sequence[Trial]) -> np.ndarray:
-    """The aspects' weights, summing to one, under which each query most likely picks its own product."""
+    """The aspects' weights, summing to one, under which each query most likely picks its own product.
+
+    The sightings share one exposure, which flatters the network's features, and what they then suggest for a street
+    photo is often of the wrong colour or length. So colour and cut have fixed shares.
+    """
 
     def loss(logs: np.ndarray) -> float:
         logits = (-np.exp(logs[0]) * np.log(trial.distances @ np.exp(logs[1:]) + 1e-9) for trial in trials)
-        return -sum(np.trace(log_softmax(part, axis=1)) for part in logits) + 0.5 * np.square(logs[1:]).sum()
+        gains = (t.share * log_softmax(part, axis=1)[t.right].sum() for t, part in zip(trials, logits, strict=True))
+        return 0.5 * np.square(logs[1:]).sum() - sum(gains)
 
-    weights = np.exp(minimize(loss, np.zeros(1 + trials[0].distances.shape[2]), method="L-BFGS-B").x[1:])
-    return weights / weights.sum()
+    weights = np.exp(minimize(loss, np.zeros(2 + len(SIZES)), method="L-BFGS-B").x[1:])
+    colour, cut = (np.isin([*SIZES, "cut"], names) for names in (["palette", "hue"], ["cut"]))
+    for group, share in ((colour, _COLOUR_SHARE), (cut, _CUT_SHARE), (~colour & ~cut, 1 - _COLOUR_SHARE - _CUT_SHARE)):
+        weights[group] *= share / weights[group].sum()
+    return weights
 
 
-def fit(samples: Sequence[Sample]) -> tuple[Metric, np.ndarray]:
-    """The metric, and the held-out queries' ranks."""
+def fit(samples: Sequence[Sample]) -> tuple[Metric, list[np.ndarray]]:
+    """The metric, and the held-out queries' ranks: for their own colour, then for another."""
     trials = list(held_out_trials(samples))
     weights = fit_weights(trials)
     logs = np.concatenate([np.log(trial.distances @ weights + 1e-6).ravel() for trial in trials])
-    same = np.concatenate([np.eye(len(trial.distances)).ravel() for trial in trials])
-    curve = LogisticRegression(class_weight="balanced").fit(logs[:, None], same)
+    right = np.concatenate([trial.right.ravel() for trial in trials])
+    shares = np.concatenate([np.full(trial.right.size, trial.share) for trial in trials])
+    curve = LogisticRegression(class_weight="balanced").fit(logs[:, None], right, shares)
     projections = {}
-    for name, scale in zip(SIZES, np.sqrt(weights), strict=True):
-        mean, matrix, _ = fit_projection(samples, name)
-        projections[name] = Projection(*(np.array(part, np.float32) for part in (mean, matrix, scale)))
+    for (name, (mean, matrix, reach)), weight in zip(fit_projections(samples).items(), weights, strict=True):
+        projections[name] = Projection(*(np.array(part, np.float32) for part in (mean, matrix, reach * weight**0.5)))
     metric = Metric(projections, np.array([curve.coef_[0, 0], curve.intercept_[0]]))
-    return metric, np.concatenate([trial.ranks(weights) for trial in trials])
+    return metric, [np.concatenate([t.ranks(weights) for t in trials if t.dyed == dyed]) for dyed in (False, True)]
 
 
 def main(
     data: Annotated[list[Path], typer.Argument(help="Label folders: with label maps, or with a class for each photo.")],
     output: Annotated[Path, typer.Option("--output", "-o")] = WEIGHTS,
-    photos: Annotated[int, typer.Option(help="Use this many of each folder, evenly spread.")] = 400,
+    photos: Annotated[int, typer.Option(help="Use this many of each folder, evenly spread.")] = 330,
     model: Path | None = None,
 ) -> None:
     """Fit the catalogue's metric. Catalogues made with another must then be rebuilt."""
@@ -142,9 +182,8 @@ def main(
     samples = [sample for sample in thread_map(sample_of, range(len(examples)), usable_cores()) if sample]
     metric, ranks = fit(samples)
     write_atomic(output, metric.to_bytes())
-    print(
-        f"{len(samples)} garments; held out: {np.mean(ranks < 1):.3f} first, {np.mean(ranks < 5):.3f} in the first five"
-    )
+    for name, found in zip(("the same colour", "another colourway"), ranks, strict=True):
+        print(f"{len(samples)} held out, {name}: {np.mean(found < 1):.3f} first, {np.mean(found < 5):.3f} in five")
 
 
 if __name__ == "__main__":
