@@ -1,6 +1,6 @@
 """How often the right product comes first, what the cut-out adds, and whether scores mean what they say.
 
-python benchmarks/suggestions.py ../shared/data/pairs [--siglip]
+python benchmarks/suggestions.py ../shared/data/pairs
 """
 
 import csv
@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import typer
-from PIL import Image
 
 import dresscut
 from dresscut.catalog.appearance import measure, swatch
@@ -49,18 +48,6 @@ def descriptions(result, kind):
     return {name: measure(part) for name, part in found.items()}
 
 
-def siglip_vectors(paths):
-    import torch
-    from transformers import SiglipVisionModel
-
-    model = SiglipVisionModel.from_pretrained("google/siglip-base-patch16-224")
-    for path in paths:
-        pixels = np.asarray(Image.open(path).convert("RGB").resize((224, 224), Image.Resampling.BICUBIC), np.float32)
-        with torch.inference_mode():
-            vector = model(torch.from_numpy(pixels / 127.5 - 1).permute(2, 0, 1)[None]).pooler_output[0].numpy()
-        yield vector / np.linalg.norm(vector)
-
-
 def calibration(scores, right):
     """Right and wrong pairs count equally in all, as the score assumes."""
     weights = np.where(right, 0.5 / right.sum(), 0.5 / (~right).sum())
@@ -77,7 +64,7 @@ def calibration(scores, right):
         )
 
 
-def main(pairs: Path, siglip: bool = False, ablate: bool = True):
+def main(pairs: Path, ablate: bool = True):
     with open(pairs / "index.csv", newline="") as file:
         kinds = {row["id"]: row["subject"] for row in csv.DictReader(file)}
     limit_threads(1)
@@ -109,10 +96,6 @@ def main(pairs: Path, siglip: bool = False, ablate: bool = True):
         for name, project in metric.projections.items():
             vectors = [[project(one["garment"][name]) for one in side] for side in sides]
             report(f"  the garment's {name} alone", ranks_of(*vectors, classes))
-    if siglip:
-        vectors = [list(siglip_vectors(pairs / side / f"{id}.jpg" for id in kinds)) for side in ("queries", "catalog")]
-        report("SigLIP-base on the whole photo", ranks_of(*vectors, np.zeros(len(kinds))))
-        report("  told the class", ranks_of(*vectors, classes))
 
 
 if __name__ == "__main__":

@@ -166,7 +166,7 @@ def fit(samples: Sequence[Sample]) -> tuple[Metric, list[np.ndarray]]:
 def main(
     data: Annotated[list[Path], typer.Argument(help="Label folders: with label maps, or with a class for each photo.")],
     output: Annotated[Path, typer.Option("--output", "-o")] = WEIGHTS,
-    photos: Annotated[int, typer.Option(help="Use this many of each folder, evenly spread.")] = 330,
+    photos: Annotated[int, typer.Option(help="Use this many of each folder, evenly spread.")] = 300,
     model: Path | None = None,
 ) -> None:
     """Fit the catalogue's metric. Catalogues made with another must then be rebuilt."""
