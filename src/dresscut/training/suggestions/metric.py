@@ -71,7 +71,7 @@ def to_sample(sighted: Sighted, flip: bool) -> Sample:
 def fit_projection(samples: Sequence[Sample], name: str) -> Projection:
     """Discriminant directions for one aspect, each counting by how much of its spread is between garments."""
     sightings = slice(-1 if name == "palette" else None)  # every other aspect learns to look past a change of colour
-    rows = [np.vstack(sample.aspects[name][sightings], dtype=float) for sample in samples]
+    rows = [np.concatenate(sample.aspects[name][sightings], dtype=float) for sample in samples]
     centres = np.array([part.mean(axis=0) for part in rows])
     residuals = np.concatenate([part - centre for part, centre in zip(rows, centres, strict=True)])
     within = residuals.T @ residuals / (len(residuals) - len(rows))
@@ -97,7 +97,7 @@ def fit_projection(samples: Sequence[Sample], name: str) -> Projection:
 
 def fit_cut(samples: Sequence[Sample]) -> Projection:
     """A ridge regression to how much of the arms and legs a garment covers, taught by the worn ones."""
-    taught = [(np.vstack(sample.aspects["cut"]), sample.cover) for sample in samples if sample.cover is not None]
+    taught = [(np.concatenate(sample.aspects["cut"]), sample.cover) for sample in samples if sample.cover is not None]
     if not taught:
         raise DresscutError("the fit needs a folder with label maps and joints.csv")
     rows = np.concatenate([rows for rows, _ in taught])
@@ -115,7 +115,7 @@ def held_out_trials(samples: Sequence[Sample]) -> Iterator[Trial]:
     """One half of each garment in a photo against the other half on white, projected as other garments teach."""
     folds = np.arange(len(samples)) % _FOLDS
     for fold in range(_FOLDS):
-        others = [samples[n] for n in np.flatnonzero(folds != fold)]
+        others = [sample for n, sample in enumerate(samples) if folds[n] != fold]
         projections = fit_projections(others)
         for key in sorted({sample[:2] for sample in samples[fold::_FOLDS]}):
             group = [n for n, sample in enumerate(samples) if sample[:2] == key]
