@@ -6,7 +6,7 @@ from dresscut.names import CLASSES, GARMENTS, JOINTS
 from dresscut.network.session import Look
 from dresscut.network.subjects import Subject
 
-SETTINGS = {"weights": {name: [0, 0, 1, 0] for name in GARMENTS}, "dress": 0.5}  # a score is its presence logit
+SETTINGS = {"weights": {name: [0, 0, 1, 0, 0] for name in GARMENTS}, "dress": 0.5}  # a score is its presence logit
 
 
 def drawn_look(*parts, shape=(64, 32), worn=True, **presence):
@@ -20,6 +20,7 @@ def drawn_look(*parts, shape=(64, 32), worn=True, **presence):
     features = np.zeros((shape[0] // 8, shape[1] // 8, 384), np.float32)
     return Look(
         (0, 0, 2 * shape[1], 2 * shape[0]),
+        np.zeros((2 * shape[0], 2 * shape[1], 3), np.uint8),
         np.log(chances),
         np.full(shape, 5, np.float32),
         np.full((len(JOINTS), *cells), -8, np.float32),

@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from dresscut import network
 
-_T, _R = TypeVar("_T"), TypeVar("_R")
+_T = TypeVar("_T")
+_R = TypeVar("_R")
 
 
 def limit_threads(count: int) -> ExitStack:

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dresscut.names import GARMENTS
+from dresscut.network.fabric import one_cloth
 from dresscut.network.naming import CLOTHES, name_outfit
 
 BODY = slice(8, 24)
@@ -64,3 +65,12 @@ def test_no_cloth_is_lost_and_the_expected_name_is_there(seed, expect):
     assert sum(found.values()) == 768
     assert expect is None or found[expect] > 0
     assert not {"dress", "skirt"} <= found.keys()
+
+
+def test_one_colour_argues_for_a_dress_and_two_do_not():
+    subject = drawn_subject((UPPER, BODY, {"top": 1}), (LOWER, BODY, {"skirt": 1}))
+    subject.look.picture[:] = (30, 60, 190)
+    assert one_cloth(subject) > 2
+    subject.look.picture[64:] = (200, 40, 40)
+    assert one_cloth(subject) == 0
+    assert one_cloth(drawn_subject((UPPER, BODY, {"top": 1}), (LOWER, BODY, {"pants": 1}))) == 0

@@ -33,7 +33,7 @@ class Tuning:
     weight: float = 0.7
     limit: float = 10.0
     noise: float = 30.0
-    window: float = 0.05
+    window: float = 0.032
     length: float = 1.2
     sigma: float = 2.0
 

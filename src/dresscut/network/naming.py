@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from dresscut.names import CLASSES, GARMENTS, NOT_GARMENTS
+from dresscut.network.fabric import one_cloth
 from dresscut.network.subjects import Subject
 
 CLOTHES = ("top", "outerwear", "dress", "jumpsuit", "skirt", "pants")
@@ -48,7 +49,9 @@ def evidence(subject: Subject) -> np.ndarray:
     mass = chances.sum(axis=1) + 1e-3
     firmness = np.clip(np.square(chances).sum(axis=1) / mass, 1e-3, 1 - 1e-3)
     share = np.log(mass / mass[1:].sum() + 1e-4)
-    return np.stack([np.log(firmness / (1 - firmness)), share, subject.look.presence, np.ones(len(CLASSES))], axis=1)
+    cloth = one_cloth(subject) * (np.array(CLASSES) == "dress")
+    columns = [np.log(firmness / (1 - firmness)), share, subject.look.presence, cloth, np.ones(len(CLASSES))]
+    return np.stack(columns, axis=1)
 
 
 def class_scores(subject: Subject, settings: Mapping[str, Any]) -> dict[str, float]:

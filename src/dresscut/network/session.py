@@ -25,9 +25,13 @@ _loading = threading.Lock()
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """The network's outputs for the part of a photo in `box`. `training.network.model.Output` describes them."""
+    """The network's outputs for the part of a photo in `box`. `training.network.model.Output` describes them.
+
+    `picture` is its input.
+    """
 
     box: Box
+    picture: np.ndarray
     logits: np.ndarray
     framed: np.ndarray
     joints: np.ndarray
@@ -75,7 +79,7 @@ class Network:
     def look(self, rgb: np.ndarray, box: Box, tokens: int) -> Look:
         """Run the network on one part of a photo, resampled to about `tokens` patches."""
         picture = resize(rgb[box_slices(box)], grid_size(box[2] - box[0], box[3] - box[1], tokens))
-        return Look(box, *self._session.run(None, {"rgb": picture}))
+        return Look(box, picture, *self._session.run(None, {"rgb": picture}))
 
 
 def set_threads(count: int) -> None:

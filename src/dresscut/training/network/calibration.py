@@ -15,11 +15,11 @@ from dresscut.network.subjects import Subject
 from dresscut.network.taught.classifier import describe, pack_usual
 from dresscut.training.network.corpus import builtin_labels, certain_tags, kind
 
-# The share of worn outfits labelled without a dress that may be given one. Tags call some dresses a top and skirt,
-# which accounts for nearly half of it.
-FALSE_DRESS = 0.06
+# The share of worn outfits labelled without a dress that may be given one. Tags miss some plain dresses, which
+# accounts for three of these eight points.
+FALSE_DRESS = 0.08
 USUAL_PER_CLASS = 150
-_GUESS = np.array([1.5, 0.3, 0.3, 1.0])
+_GUESS = np.array([1.5, 0.3, 0.3, 1.0, 1.0])
 UNCALIBRATED = {"weights": {name: _GUESS.tolist() for name in GARMENTS}, "dress": 0.5, "usual": {}}
 
 
@@ -63,7 +63,7 @@ def _usual_garments(subjects: Sequence[Subject], settings: dict[str, Any]) -> di
 
 def _logistic(x: np.ndarray, y: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Logistic regression whose ridge penalty pulls towards `centre`, which scikit-learn's cannot."""
-    stiffness = np.array([8, 8, 8, 0.5])
+    stiffness = np.array([8, 8, 8, 30, 0.5])
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits, away = x @ weights, weights - centre
