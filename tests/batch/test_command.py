@@ -114,7 +114,11 @@ def test_after_a_signal_the_same_command_finishes_the_rest(seen, how):
         save(Path(f"in/{index}.png"))
     cut("in", "clean")
     seen.clear()
-    with start("in", "-o", "out", "--workers", "2", stderr=subprocess.PIPE) as process:
+    # A job in a shell's background ignores Ctrl-C, and the command would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = start("in", "-o", "out", "--workers", "2", stderr=subprocess.PIPE)
+    signal.signal(signal.SIGINT, inherited)
+    with process:
         while process.poll() is None and not Path("out/results.jsonl").exists():
             time.sleep(0.01)
         process.send_signal(how)
