@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from PIL import Image, ImageOps
@@ -37,8 +38,9 @@ def labelled(astronaut, tmp_path_factory):
     joints = [["id", *(f"{joint}_{axis}" for joint in JOINTS for axis in "xy")]]
     for number, version in enumerate(versions):
         version.save(folder / f"images/{number}.jpg")
-        result = dresscut.segment(version, expect="dress")
-        Image.fromarray(result.labels).save(folder / f"labels/{number}.png")
+        result = dresscut.segment(version)
+        labels = np.where(result.mask("garments"), np.uint8(CLASSES.index("dress")), result.labels)
+        Image.fromarray(labels).save(folder / f"labels/{number}.png")
         joints.append([number, *result.people[0].joints.ravel().round()])
     (folder / "classes.txt").write_text("\n".join(CLASSES))
     (folder / "index.csv").write_text("id,subject\n" + "".join(f"{n},dress\n" for n in range(len(versions))))
