@@ -83,7 +83,7 @@ def cut_out_pixels(photo: Photo, mask: np.ndarray) -> np.ndarray:
     if photo.alpha is not None:
         # Beside transparent pixels the file has an edge of its own, which is better than any estimate.
         clear = cv2.dilate((photo.alpha[window] == 0).view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
-        cv2.copyTo(opaque, clear & cv2.dilate(solid, np.ones((reach // 2 + 1,) * 2, np.uint8)), out)
+        cv2.copyTo(opaque, cv2.min(clear, cv2.dilate(solid, np.ones((reach // 2 + 1,) * 2, np.uint8))), out)
         out[..., 3] = cv2.multiply(cv2.extractChannel(out, 3), photo.alpha[window], scale=1 / 255)
         out[out[..., 3] == 0] = 0
     return rgba
