@@ -126,7 +126,7 @@ def photos(inputs, start_up, folder):
                 seconds(lambda p=photo: run(*DRESSCUT, "suggest", database, p)),
                 start_up + floor,
             )
-            click = [dresscut.Click(result.width * 0.4, result.height / 2)]
+            click = [dresscut.Click(result.width * 0.1, result.height / 2)]  # on background, so that it has work to do
             note(
                 "correct",
                 "Python",
