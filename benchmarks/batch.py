@@ -4,31 +4,29 @@ python benchmarks/batch.py start|cores|memory|ray FOLDER... [--count N]
 """
 
 import argparse
-import itertools
 import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
 from PIL import Image
+from timing import DRESSCUT, LIBRARIES, linked, run, seconds
 
 from dresscut.photo import find_photos
 
 
 def cut(*arguments):
-    return [sys.executable, "-m", "dresscut", "cut", "--quiet", *map(str, arguments)]
+    return [*DRESSCUT, "cut", "--quiet", *map(str, arguments)]
 
 
-def seconds(command, cores=None):
-    start = time.perf_counter()
-    subprocess.run(command, check=True, preexec_fn=cores and (lambda: os.sched_setaffinity(0, cores)))
-    return time.perf_counter() - start
+def timed(command, cores=None):
+    return seconds(partial(run, *command, preexec_fn=cores and partial(os.sched_setaffinity, 0, cores)))
 
 
 def watch(command, out):
@@ -47,24 +45,17 @@ def watch(command, out):
     return np.array(samples)
 
 
-def linked(photos, folder, count):
-    folder.mkdir()
-    for index, photo in zip(range(count), itertools.cycle(photos)):
-        (folder / f"{index:05}.jpg").symlink_to(photo.resolve())
-    return folder
-
-
 def start(photos, scratch, count):
-    bare = [sys.executable, "-c", "import numpy, cv2, PIL.Image, onnxruntime"]
-    pairs = [(seconds(bare), seconds(cut(photos[n], "-o", scratch / str(n)))) for n in range(count or 5)]
+    bare = [sys.executable, "-c", LIBRARIES]
+    pairs = [(timed(bare), timed(cut(photos[n], "-o", scratch / str(n)))) for n in range(count or 5)]
     imports, whole = map(statistics.median, zip(*pairs, strict=True))
     print(f"imports {imports:.2f} s, one photo {whole:.2f} s: {whole / imports:.1f} times")
 
 
 def cores(photos, scratch, count):
     folder, available = linked(photos, scratch / "in", count or 100), sorted(os.sched_getaffinity(0))
-    one, two = (seconds(cut(folder, "-o", scratch / str(n)), available[:n]) for n in (1, 2))
-    again = seconds(cut(folder, "-o", scratch / "2"))
+    one, two = (timed(cut(folder, "-o", scratch / str(n)), available[:n]) for n in (1, 2))
+    again = timed(cut(folder, "-o", scratch / "2"))
     print(f"one core {one:.1f} s, two {two:.1f} s: {one / two:.2f} times faster; with nothing left to do {again:.1f} s")
 
 

@@ -13,9 +13,9 @@ import typer
 from PIL import Image
 
 import dresscut
-from dresscut.correction import apply_click
+from dresscut.correction.edits import apply_click
 from dresscut.dataset import read_examples
-from dresscut.training.suggestions.clicks import cases
+from dresscut.training.clicks import cases
 
 MAIN = ("top", "outerwear", "dress", "jumpsuit", "skirt", "pants")
 

@@ -17,7 +17,7 @@ from scipy.ndimage import distance_transform_edt
 
 import dresscut
 from dresscut.dataset import read_examples
-from dresscut.formats.publish import encode
+from dresscut.encoding import encode
 from dresscut.matte import cut_out_pixels
 from dresscut.parallel import limit_threads
 from dresscut.photo import find_photos, read_photo

@@ -12,9 +12,9 @@ import numpy as np
 import dresscut
 from dresscut.dataset import IGNORE, read_examples
 from dresscut.evaluate.measures import iou
+from dresscut.geometry import box_slices, mask_box
 from dresscut.names import CLASSES
 from dresscut.photo import read_photo
-from dresscut.result import box_slices, mask_box
 
 HEIGHT = 900
 DRESS = CLASSES.index("dress")

@@ -8,13 +8,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
+from timing import decoding, seconds
 from transformers import SegformerConfig, SegformerForSemanticSegmentation
 
 import dresscut
@@ -52,12 +53,6 @@ def every_mask(path):
     return result.labels, [shape.mask for shape in (*result.garments, *result.people)]
 
 
-def seconds(function, *arguments):
-    start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start
-
-
 def peak_megabytes(path):
     return int(subprocess.check_output([sys.executable, "-c", PEAK, path])) / 1000
 
@@ -78,13 +73,13 @@ def main(data):
     with tempfile.TemporaryDirectory() as folder:
         photos = [saved(source, (600, 800), folder) for source in sources]
         peer(), every_mask(photos[0])
-        theirs, ours = np.median([(seconds(peer), seconds(every_mask, photo)) for photo in photos * 2], axis=0)
+        theirs, ours = np.median([(seconds(peer), seconds(partial(every_mask, photo))) for photo in photos * 2], axis=0)
         print(f"800 x 600: {ours * 1e3:.0f} ms; SegFormer-B2 {theirs * 1e3:.0f} ms; {theirs / ours:.2f} times faster")
         print(f"800 x 600: peak {peak_megabytes(photos[0]):.0f} MB")
         large = [saved(source, (4000, 6000), folder) for source in sources[:3]]
-        decoding = statistics.median(seconds(lambda p: np.asarray(Image.open(p)), photo) for photo in large)
-        ours = statistics.median(seconds(every_mask, photo) for photo in large)
-        print(f"24 megapixels: {ours:.2f} s; decoding {decoding:.2f} s; {ours / decoding:.1f} times")
+        decoded = statistics.median(decoding(photo) for photo in large)
+        ours = statistics.median(seconds(partial(every_mask, photo)) for photo in large)
+        print(f"24 megapixels: {ours:.2f} s; decoding {decoded:.2f} s; {ours / decoded:.1f} times")
         print(f"24 megapixels: peak {peak_megabytes(large[0]):.0f} MB")
 
 

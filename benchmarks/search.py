@@ -6,13 +6,13 @@ The vectors are random: the scan is exact, so its time does not depend on them.
 """
 
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 from typing import Annotated
 
 import numpy as np
 import typer
+from timing import seconds
 
 import dresscut
 from dresscut.catalog.index import STORED_TYPE
@@ -22,33 +22,35 @@ _BATCH = 50_000
 
 
 def milliseconds(work, repeats):
-    def once():
-        start = time.perf_counter()
-        work()
-        return 1000 * (time.perf_counter() - start)
+    return 1000 * seconds(work, repeats, median)
 
-    return median(once() for _ in range(repeats))
+
+def fill(catalog, kind, query, count):
+    """Add products, numbered in order, until there are `count`. Gives the new ones' squared distances to a vector."""
+    distances = []
+    for start in range(len(catalog), count, _BATCH):
+        shape = (min(_BATCH, count - start), len(query))
+        vectors = np.random.default_rng(start).normal(0, 0.2, shape).astype(STORED_TYPE)
+        entries = (
+            (Product(f"{n:07}", kind=kind), [Shot("", b"", b"", vector.tobytes())])
+            for n, vector in enumerate(vectors, start)
+        )
+        catalog.store.put(catalog.describer.identity, entries)
+        distances.append(np.square(vectors.astype(float) - query).sum(axis=1))
+    return np.concatenate(distances)
 
 
 def main(photo: Path, items: Annotated[list[int], typer.Option()] = (100_000, 1_000_000)):
     result = dresscut.segment(photo)
     garment = result.garments[0]
     segmenting = milliseconds(lambda: dresscut.segment(photo), 5)
-    random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "shop.db")
         writer = dresscut.Catalog(path)
         query = writer.describer.vector(result, garment)
         exact = np.empty(0)
         for count in sorted(items):
-            while (start := len(exact)) < count:
-                vectors = random.normal(0, 0.2, (min(_BATCH, count - start), len(query))).astype(STORED_TYPE)
-                entries = (
-                    (Product(f"{n:07}", kind=garment.label), [Shot("", b"", b"", vector.tobytes())])
-                    for n, vector in enumerate(vectors, start)
-                )
-                writer.store.put(writer.describer.identity, entries)
-                exact = np.append(exact, np.square(vectors.astype(float) - query).sum(axis=1))
+            exact = np.append(exact, fill(writer, garment.label, query, count))
             catalog = dresscut.Catalog(path)
             loading = milliseconds(catalog.load, 1)
             found = {int(match.id) for match in catalog.suggest(result, item=garment, k=10)}

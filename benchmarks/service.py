@@ -8,25 +8,20 @@ The endurance run mixes every endpoint, and keeps results until the cache is ful
 
 import io
 import random
-import re
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import numpy as np
-import psutil
 import typer
 from PIL import Image
+from timing import DRESSCUT, service
 
 from dresscut.photo import find_photos
 
-DRESSCUT = [sys.executable, "-m", "dresscut"]
 SCALES = (1, 1, 0.4, 1, 2, 1, 1.5, 0.7, 1, 5)
 
 
@@ -40,19 +35,6 @@ def make_photos(source, folder, count):
         data = file.getvalue()
         (folder / f"{n}.jpg").write_bytes(data if n % 8 != 7 else (data[:5000], b"", b"text" * 999)[n % 3])
     return sorted(folder.iterdir())
-
-
-@contextmanager
-def service(*options):
-    with subprocess.Popen([*DRESSCUT, "serve", "--port", "0", *options], stderr=subprocess.PIPE, text=True) as process:
-        try:
-            address = re.search(r"http://\S+", process.stderr.readline())[0]
-            ThreadPoolExecutor(1).submit(sys.stderr.writelines, process.stderr)
-            with httpx.Client(base_url=f"{address}/api", timeout=300, trust_env=False) as client:
-                client.get("/health")
-                yield client, psutil.Process(process.pid)
-        finally:
-            process.terminate()
 
 
 def throughput(photos, folder, clients):

@@ -1,204 +1,256 @@
-"""Each feature through each interface that offers it, beside its floor, worst ratio last. Needs every extra.
+"""Each feature through each interface that offers it, beside its floor. Needs the dev extra.
 
-python benchmarks/speed.py ../shared/data [--only photos formats many]
+python benchmarks/speed.py ../shared/data [--only photo formats many search] [--count 30]
 
-A floor is the work that no design avoids: decoding with Pillow, the network's runs, and encoding the outputs as PNG
-at the fastest level. A command's floor adds a process that imports the libraries and loads the network. The paper's
-methods stand beside five rounds of OpenCV's GrabCut. The photos are street-tagged/test's, which nothing was tuned on.
+docs/figures.md says what the floors are. The photos are from test splits that nothing was tuned on.
 """
 
 import argparse
-import io
-import shutil
-import subprocess
+import compileall
+import itertools
+import sqlite3
 import sys
 import tempfile
-import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from unittest import mock
 
 import cv2
 import numpy as np
 from PIL import Image
-from service import DRESSCUT, service
+from search import fill
+from timing import DRESSCUT, LIBRARIES, decoding, linked, run, seconds, service, unavoidable
 
 import dresscut
 from dresscut.batch import Options, cut
+from dresscut.cores import usable_cores
 from dresscut.dataset import read_examples
+from dresscut.encoding import encode
 from dresscut.evaluate import evaluate
-from dresscut.network.session import SHIPPED, Network
+from dresscut.formats.writers import FORMATS
+from dresscut.lessons import read_lessons
+from dresscut.network.session import SHIPPED
+from dresscut.parallel import limit_threads
 
-FORMATS = [
-    *("mask", "labels", "overlay", "coco", "yolo", "labelme", "cvat", "label-studio"),
-    *("atr", "lip", "tryon-upper", "viton-hd"),
-]
-LIBRARIES = "import numpy, cv2, PIL.Image, onnxruntime"
-rows = []
-
-
-def seconds(work, repeats=1):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+OPEN_NETWORK = f"{LIBRARIES}; onnxruntime.InferenceSession({str(SHIPPED)!r})"
+REPEATS = 3
 
 
-def run(*command):
-    subprocess.run([*map(str, command)], check=True, capture_output=True)
+class Bench:
+    """A scratch folder, the inputs, and the tables so far."""
+
+    def __init__(self, data, folder, count):
+        self.data, self.folder, self.counts = data, folder, (count, 10 * count)
+        self.sources = sorted((data / "street-tagged/test/images").iterdir())[20:]
+        self.tables = defaultdict(lambda: defaultdict(dict))
+        self._numbers = itertools.count()
+        self.start = start_up(OPEN_NETWORK)
+        people = [Image.open(source).resize((600, 800), Image.Resampling.LANCZOS) for source in self.sources[:4]]
+        pictures = {
+            "Thumbnail": people[0].resize((120, 160)),
+            "800 x 600": people[0],
+            "48 MP": people[0].resize((6000, 8000), Image.Resampling.BICUBIC),
+            "Group of four": Image.fromarray(np.hstack([np.asarray(person)[:, 100:500] for person in people])),
+        }
+        self.photos = {name: self.new().with_suffix(".jpg") for name in pictures}
+        for name, picture in pictures.items():
+            picture.save(self.photos[name], quality=92)
+
+    def new(self):
+        """A path that is not taken."""
+        return self.folder / str(next(self._numbers))
+
+    def time(self, table, feature, interface, given, work, floor, repeats=REPEATS):
+        taken = seconds(work, repeats)
+        self.tables[table][feature, interface][given] = (taken, taken / floor)
+        print(
+            f"{feature}, {interface}, {given}: {taken:.3f} s, floor {floor:.3f}: {taken / floor:.2f}", file=sys.stderr
+        )
+
+    def cut(self, source, **options):
+        return lambda: cut(source, self.new(), Options(**options))
+
+    def command(self, *arguments):
+        """Work that runs the command, with a new path in place of each `...`."""
+        return lambda: run(*DRESSCUT, *(self.new() if argument is ... else argument for argument in arguments))
+
+    def report(self):
+        ratios = []
+        for table, rows in self.tables.items():
+            columns = list(next(iter(rows.values())))
+            print(f"\n| {table} | Through | {' | '.join(columns)} |\n{'|---' * (len(columns) + 2)}|")
+            for (feature, interface), cells in rows.items():
+                texts = (f"{ratio:.1f} ({taken:.2f} s)" for taken, ratio in cells.values())
+                print(f"| {feature} | {interface} | {' | '.join(texts)} |")
+                ratios += [(ratio, feature, interface, given) for given, (_, ratio) in cells.items()]
+        print(f"\nOver twice the floor, of {len(ratios)}:")
+        for ratio, *names in sorted(ratios, reverse=True):
+            if ratio > 2:
+                print(f"{ratio:.2f}", *names, sep=", ")
 
 
-def note(feature, interface, given, taken, floor):
-    rows.append(
-        (taken / floor, f"| {feature} | {interface} | {given} | {taken:.3f} | {floor:.3f} | {taken / floor:.1f} |")
-    )
-    print(rows[-1][1], file=sys.stderr, flush=True)
+def start_up(program):
+    return seconds(partial(run, sys.executable, "-c", program), 5)
 
 
-def seeing(photo):
-    """The result, and the time of decoding the photo and of the network's runs on it."""
-    spent, look = [], Network.look
-
-    def timed(*arguments):
-        start = time.perf_counter()
-        seen = look(*arguments)
-        spent.append(time.perf_counter() - start)
-        return seen
-
-    with mock.patch.object(Network, "look", timed):
-        result = dresscut.segment(photo)
-    return result, sum(spent) + seconds(lambda: np.asarray(Image.open(photo)))
+def post(client, path, photo, **fields):
+    return client.post(path, files={"file": photo.read_bytes()}, data=fields).raise_for_status()
 
 
-def encoding(pixels):
-    return seconds(lambda: Image.fromarray(pixels).save(io.BytesIO(), "PNG", compress_level=1))
-
-
-def cutouts_floor(result):
-    return encoding(np.asarray(result.cutout(result.garments[0]))) * len(result.garments) if result.garments else 0
-
-
-def make_inputs(sources, folder):
-    people = [Image.open(source).resize((600, 800), Image.Resampling.LANCZOS) for source in sources[:4]]
-    pictures = {
-        "thumbnail": people[0].resize((120, 160)),
-        "800 x 600": people[0],
-        "48 MP": people[0].resize((6000, 8000), Image.Resampling.BICUBIC),
-        "group of 4": Image.fromarray(np.hstack([np.asarray(person)[:, 100:500] for person in people])),
-    }
-    for name, picture in pictures.items():
-        picture.save(folder / f"{name}.jpg", quality=92)
-    return {name: folder / f"{name}.jpg" for name in pictures}
-
-
-def photos(inputs, start_up, folder):
-    catalog = dresscut.Catalog(database := folder / "one.db")
-    catalog.add(inputs["800 x 600"], id="a")
-    dresscut.segment(inputs["thumbnail"], method="paper")
-    with service("--catalog", str(database)) as (client, _):
-        for given, photo in inputs.items():
-            repeats = 1 if given == "48 MP" else 2
-            result, floor = min((seeing(photo) for _ in range(repeats)), key=lambda pair: pair[1])
-            merged = encoding(np.asarray(result.cutout()))
-
-            def post(path, photo=photo):
-                return lambda: client.post(path, files={"file": photo.read_bytes()}).raise_for_status()
-
-            def cutting(photo=photo):
-                cut(photo, tempfile.mkdtemp(dir=folder))
-
-            for feature, interface, work, least in [
-                ("segment", "Python", lambda photo=photo: dresscut.segment(photo), floor),
-                ("segment", "HTTP", post("/segment"), floor),
-                ("cut-outs", "Python", cutting, floor + cutouts_floor(result)),
-                ("cut-outs", "HTTP", post("/cutout"), floor + merged),
-                ("suggest", "Python", lambda photo=photo: catalog.suggest(photo), floor),
-                ("suggest", "HTTP", post("/suggest"), floor),
+def photo(bench):
+    catalog = dresscut.Catalog(database := bench.new())
+    catalog.add(bench.photos["800 x 600"], id="a")
+    paper_start = start_up(f"{LIBRARIES}, sklearn.svm, numba; numba.njit(lambda: 0)()")
+    with service("--catalog", database) as (client, _):
+        for given, path in bench.photos.items():
+            time, decode = partial(bench.time, "One photo"), decoding(path)
+            seeing = decode + unavoidable(partial(dresscut.segment, path), REPEATS)
+            cutting = decode + unavoidable(bench.cut(path), REPEATS)
+            result = dresscut.segment(path)
+            merged = seeing + seconds(partial(encode, np.asarray(result.cutout())), REPEATS)
+            for feature, interface, work, floor in [
+                ("Segment", "Python", partial(dresscut.segment, path), seeing),
+                ("Segment", "HTTP", partial(post, client, "/segment", path), seeing),
+                ("Cut-outs", "Python", bench.cut(path), cutting),
+                ("Cut-outs", "CLI", bench.command("cut", path, "-o", ...), bench.start + cutting),
+                ("Cut-outs", "HTTP", partial(post, client, "/cutout", path), merged),
+                ("Suggest", "Python", partial(catalog.suggest, path), seeing),
+                ("Suggest", "CLI", bench.command("suggest", database, path), bench.start + seeing),
+                ("Suggest", "HTTP", partial(post, client, "/suggest", path), seeing),
             ]:
-                note(feature, interface, given, seconds(work, repeats), least)
-            taken = seconds(lambda p=photo: run(*DRESSCUT, "cut", p, "-o", tempfile.mkdtemp(dir=folder)))
-            note("cut-outs", "CLI", given, taken, start_up + floor + cutouts_floor(result))
-            note(
-                "suggest",
-                "CLI",
-                given,
-                seconds(lambda p=photo: run(*DRESSCUT, "suggest", database, p)),
-                start_up + floor,
-            )
-            click = [dresscut.Click(result.width * 0.1, result.height / 2)]  # on background, so that it has work to do
-            note(
-                "correct",
-                "Python",
-                given,
-                seconds(lambda r=result, c=click: dresscut.correct(r, "top", c), repeats),
-                floor,
-            )
+                time(feature, interface, given, work, floor)
+            _clicks(bench, client, given, result, seeing)
 
-            small = np.asarray(Image.open(inputs["thumbnail" if given == "thumbnail" else "800 x 600"]))
+            small = np.asarray(Image.open(path).resize((600, 800)) if given == "48 MP" else Image.open(path))
             box = tuple((np.array([0.25, 0.05, 0.5, 0.9]) * (small.shape[1::-1] * 2)).astype(int).tolist())
-            peer = seconds(lambda s=small, b=box: cv2.grabCut(s, None, b, None, None, 5, cv2.GC_INIT_WITH_RECT))
-            peer += seconds(lambda photo=photo: np.asarray(Image.open(photo)))
+            peer = decode + seconds(partial(cv2.grabCut, small, None, box, None, None, 5, cv2.GC_INIT_WITH_RECT))
             for method in ("paper", "grabcut"):
-                note(method, "Python", given, seconds(lambda p=photo, m=method: dresscut.segment(p, method=m)), peer)
+                time(f"`{method}`", "Python", given, partial(dresscut.segment, path, method=method), peer)
+                command = bench.command("cut", path, "-o", ..., "--method", method)
+                time(f"`{method}`", "CLI", given, command, paper_start + peer, 2)
 
 
-def formats(inputs, folder):
-    for given, photo in inputs.items():
-        result, floor = seeing(photo)
-        plane = encoding(result.labels)
-        for name in FORMATS:
-            taken = seconds(lambda p=photo, n=name: cut(p, tempfile.mkdtemp(dir=folder), Options(formats=[n])))
-            outputs = encoding(result.photo.rgb) if name == "overlay" and given != "48 MP" else plane
-            note(name, "Python", given, taken, floor + outputs * (len(result.garments) if name == "mask" else 1))
+def _clicks(bench, client, given, result, seeing):
+    """Each run removes another part of the largest garment, so that none is answered from the service's cache."""
+    garment = max(result.garments, key=lambda garment: garment.area)
+    cells = np.argwhere(garment.crop)[:, ::-1] + garment.box[:2]
+    spots = itertools.cycle(cells[(np.linspace(0.3, 0.7, REPEATS) * len(cells)).astype(int)].tolist())
+    kept = post(client, "/segment", bench.photos[given], keep="true").json()["id"]
+
+    def by_python():
+        dresscut.correct(result, garment, dresscut.Click(*next(spots), add=False))
+
+    def by_http():
+        edit = {"action": "remove", "garment": garment.ids[0], **dict(zip("xy", next(spots), strict=True))}
+        client.post(f"/results/{kept}", json={"edits": [edit]}).raise_for_status()
+
+    for interface, work in (("Python", by_python), ("HTTP", by_http)):
+        bench.time("One photo", "A click", interface, given, work, seeing)
 
 
-def many(data, sources, start_up, folder):
-    results, floors = zip(*map(seeing, sources[:10]), strict=True)
-    floor, written = np.mean(floors), np.mean([cutouts_floor(result) for result in results])
-    for count in (10, 100):
-        (shop := folder / f"shop{count}").mkdir()
-        for source in sources[:count]:
-            shutil.copy(source, shop)
-        for feature, arguments, each in [
-            ("batch", ["cut", shop, "-o", folder / f"cut{count}"], floor + written),
-            ("Ray", ["cut", shop, "-o", folder / f"ray{count}", "--ray"], floor + written),
-            ("catalogue import", ["catalog", "add", folder / f"{count}.db", shop], floor),
-        ]:
-            note(
-                feature,
+def formats(bench):
+    for given, path in bench.photos.items():
+        decode = decoding(path)
+        for name in [name for name in FORMATS if name != "cutout"]:
+            floor = decode + unavoidable(bench.cut(path, formats=name), 2)
+            start = bench.start
+            if name == "stages":  # it draws a run of the paper's method
+                floor += seconds(partial(dresscut.segment, path, method="paper"), 2)
+                start = start_up(f"{OPEN_NETWORK}; import sklearn.svm, numba; numba.njit(lambda: 0)()")
+            bench.time("Format", f"`{name}`", "Python", given, bench.cut(path, formats=name), floor, 2)
+            command = bench.command("cut", path, "-o", ..., "--format", name)
+            bench.time("Format", f"`{name}`", "CLI", given, command, start + floor, 2)
+
+
+def many(bench):
+    """A photo's floor here is its work on one thread, shared evenly among the cores."""
+
+    def each(work, photos):
+        with limit_threads(1):
+            return (sum(map(decoding, photos)) + unavoidable(work)) / len(photos) / usable_cores()
+
+    sample = bench.sources[: bench.counts[0]]
+    cutting = each(partial(cut, sample, bench.new(), workers=1), sample)
+    seeing = each(lambda: [dresscut.segment(path) for path in sample], sample)
+    labelled = read_examples(bench.data / "street/test")
+    judging = each(
+        lambda: [dresscut.segment(example.image) for example in labelled[:20]], [e.image for e in labelled[:20]]
+    )
+    teach_start = start_up(f"{OPEN_NETWORK}; import sklearn.linear_model")
+    for count in bench.counts:
+        shop, examples, lessons = linked(bench.sources, bench.new(), count), bench.new(), bench.new()
+        linked([example.image for example in labelled], examples / "images", count)
+        linked(sorted((bench.data / "street/test/labels").iterdir()), examples / "labels", count)
+        linked([example.image for example in labelled], lessons, count)
+        for number, example in zip(range(count), itertools.cycle(labelled)):
+            Image.fromarray(example.truth("bag")).save(lessons / f"{number:05}.mask.png")
+
+        def add(shop=shop):
+            catalog = dresscut.Catalog(bench.new())
+            with ThreadPoolExecutor(usable_cores()) as pool:
+                list(pool.map(lambda path: catalog.add(path, id=path.stem), shop.iterdir()))
+
+        def teach(lessons=lessons):
+            dresscut.teach("purse", read_lessons(lessons, "purse"))
+
+        start, given = bench.start, f"{count} photos"
+        for feature, interface, work, floor in [
+            ("Batch", "Python", bench.cut(shop), count * cutting),
+            ("Batch", "CLI", bench.command("cut", shop, "-o", ...), start + count * cutting),
+            ("Ray", "CLI", bench.command("cut", shop, "-o", ..., "--ray", "local"), start + count * cutting),
+            ("Catalogue import", "Python", add, count * seeing),
+            ("Catalogue import", "CLI", bench.command("catalog", "add", ..., shop), start + count * seeing),
+            ("Evaluate", "Python", partial(evaluate, read_examples(examples)), count * judging),
+            ("Evaluate", "CLI", bench.command("evaluate", examples), start + count * judging),
+            ("Teach", "Python", teach, count * judging),
+            (
+                "Teach",
                 "CLI",
-                f"{count} photos",
-                seconds(lambda a=arguments: run(*DRESSCUT, *a)),
-                start_up + count * each,
-            )
-    examples = read_examples(data / "street/test")[:20]
-    floor = np.mean([seeing(example.image)[1] for example in examples[:5]])
-    note("evaluate", "Python", "20 photos", seconds(lambda: evaluate(examples)), 20 * floor)
-    lessons = [(example.image, example.truth("bag")) for example in examples]
-    note("teach", "Python", "20 photos", seconds(lambda: dresscut.teach("purse", lessons)), 20 * floor)
+                bench.command("teach", lessons, "--name", "purse", "-o", ...),
+                teach_start + count * judging,
+            ),
+        ]:
+            bench.time("Many photos", feature, interface, given, work, floor, 1)
+        with service() as (client, _), ThreadPoolExecutor(8) as pool:
+            requests = partial(pool.map, partial(post, client, "/segment"), sorted(shop.iterdir()))
+            bench.time("Many photos", "Eight clients", "HTTP", given, lambda r=requests: list(r()), count * seeing, 1)
+
+
+def search(bench):
+    """The floor adds one matrix product over all vectors, and for a command the reading of them from SQLite."""
+    path, catalog = bench.photos["800 x 600"], dresscut.Catalog(database := bench.new())
+    seeing = decoding(path) + unavoidable(partial(dresscut.segment, path), REPEATS)
+    result = dresscut.segment(path)
+    query, kind = catalog.describer.vector(result, result.garments[0]), result.garments[0].label
+    for count in (100_000, 1_000_000):
+        fill(catalog, kind, query, count)
+        scan = seconds(partial(np.matmul, np.ones((count, len(query)), np.float32), query), REPEATS)
+        with closing(sqlite3.connect(database)) as db:
+            reading = seconds(lambda db=db: db.execute("SELECT vector FROM vectors").fetchall(), 2)
+        with service("--catalog", database) as (client, _):
+            for interface, work, floor in [
+                ("Python", partial(catalog.suggest, path), 0),
+                ("CLI", bench.command("suggest", database, path), bench.start + reading),
+                ("HTTP", partial(post, client, "/suggest", path), 0),
+            ]:
+                bench.time("Catalogue", "Suggest", interface, f"{count:,} items", work, floor + seeing + scan)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parts = {part.__name__: part for part in (photo, formats, many, search)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", default=["photos", "formats", "many"])
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--count", type=int, default=30, help="the usual number of photos; at most 30, for teaching")
     options = parser.parse_args()
-    sources = sorted((options.data / "street-tagged/test/images").iterdir())[20:]
-    loading = f"{LIBRARIES}; onnxruntime.InferenceSession({str(SHIPPED)!r})"
-    start_up = seconds(lambda: run(sys.executable, "-c", loading), 3)
+    compileall.compile_dir(Path(dresscut.__file__).parent, quiet=1)  # as pip leaves an installed package
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        inputs = make_inputs(sources, folder)
-        cut(inputs["thumbnail"], folder / "warm")
-        if "photos" in options.only:
-            photos(inputs, start_up, folder)
-        if "formats" in options.only:
-            formats(inputs, folder)
-        if "many" in options.only:
-            many(options.data, sources, start_up, folder)
-    print("| Feature | Interface | Input | Seconds | Floor | Ratio |\n|---|---|---|---|---|---|")
-    print("\n".join(line for _, line in sorted(rows)))
+        bench = Bench(options.data, Path(scratch), options.count)
+        for name in options.only:
+            parts[name](bench)
+    bench.report()
 
 
 if __name__ == "__main__":

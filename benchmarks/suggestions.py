@@ -15,10 +15,11 @@ from dresscut.catalog.appearance import measure, swatch
 from dresscut.catalog.describer import main_garment
 from dresscut.catalog.metric import shipped_metric
 from dresscut.cores import usable_cores
+from dresscut.geometry import box_slices
 from dresscut.network import load_models
 from dresscut.network.subjects import CLOSE_TOKENS
 from dresscut.parallel import limit_threads, thread_map
-from dresscut.result import View, box_slices
+from dresscut.views import View
 
 
 def report(name, ranks):

@@ -17,7 +17,6 @@ import dresscut
 from dresscut.dataset import read_examples
 from dresscut.evaluate.measures import iou
 from dresscut.network import load_models
-from dresscut.network.framing import resampled
 from dresscut.network.models import Models
 from dresscut.network.pipeline import finish
 from dresscut.network.taught.classifier import patch_shares
@@ -25,6 +24,7 @@ from dresscut.network.taught.fitting import Study, fit
 from dresscut.network.taught.model import Lesson, TaughtClass
 from dresscut.parallel import limit_threads, thread_map
 from dresscut.photo import Photo, read_photo
+from dresscut.resample import regrid
 
 ITEMS = ["boots", "shorts", "jeans", "blazer", "stockings"]
 DRAWS = 5
@@ -64,8 +64,7 @@ def nearest_neighbours(studies):
             values = np.zeros(len(used), np.float32)
             values[used] = shares[(unit_patches(look)[used] @ patches.T).argmax(axis=1)]
             found |= (
-                resampled(values.reshape(look.features.shape[:2]), look.box, (0, 0, width, height), found.shape, 0)
-                > 0.5
+                regrid(values.reshape(look.features.shape[:2]), look.box, (0, 0, width, height), found.shape, 0) > 0.5
             )
         return found
 

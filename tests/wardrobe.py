@@ -8,7 +8,8 @@ from PIL import Image
 
 from dresscut import network
 from dresscut.names import CLASSES, GARMENTS, check_name
-from dresscut.result import Pose, Region, Segmentation, View
+from dresscut.result import Pose, Region, Segmentation
+from dresscut.views import View
 
 RED, BLUE, GREEN, BLACK, YELLOW = (200, 30, 40), (30, 60, 190), (30, 150, 70), (25, 25, 25), (230, 200, 40)
 WAVES = np.random.default_rng(0).normal(0, 0.008, (3, 384)).astype(np.float32)

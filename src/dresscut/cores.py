@@ -1,7 +1,10 @@
-"""How much of the machine this process may use."""
+"""How much of the machine this process may use, and how its photos share that."""
 
 import math
 import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -13,3 +16,30 @@ def usable_cores() -> int:
     except (OSError, ValueError):  # no control group, or a quota of "max"
         return cores
     return min(cores, math.ceil(quota / period))
+
+
+class Share:
+    """Gives a lone photo every core, and photos side by side one each. `limit`, if it is set, overrides that."""
+
+    def __init__(self) -> None:
+        self.limit: int | None = None
+        self._under_way, self._lock = 0, threading.Lock()
+
+    @contextmanager
+    def task(self) -> Iterator[None]:
+        """Count a photo, or a part of one, as under way."""
+        with self._lock:
+            self._under_way += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._under_way -= 1
+
+    def threads(self) -> int:
+        """How many threads one of them should use now."""
+        cores = usable_cores()
+        return self.limit or (cores if 2 * self._under_way <= cores else 1)
+
+
+SHARE = Share()

@@ -1,10 +1,13 @@
-"""Writing a file so that it is either whole or absent."""
+"""Writing files safely, and telling whether one has changed."""
 
+import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from dresscut.errors import DresscutError
 
 
 @contextmanager
@@ -36,3 +39,15 @@ def write_atomic(path: str | os.PathLike[str], data: bytes) -> None:
     """Replace `path` with `data` in one step."""
     with atomic_file(path) as file:
         file.write(data)
+
+
+def check_output(path: Path, inputs: Iterable[Path]) -> None:
+    """Raise an error if writing this file would replace a folder or one of a command's inputs."""
+    if path.is_dir() or (path.exists() and any(other.exists() and path.samefile(other) for other in inputs)):
+        raise DresscutError(f"this would overwrite {path}, which is a folder or one of the inputs; name a new file")
+
+
+def file_digest(path: str | os.PathLike[str]) -> str:
+    """The SHA-256 of a file's content."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

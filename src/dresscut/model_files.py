@@ -18,3 +18,12 @@ def model_files(model: ModelPaths, suffixes: tuple[str, ...] = (".onnx", ".model
             raise DresscutError(f"{path}: {'no model file is in this folder' if path.exists() else 'no such model'}")
         files += found
     return list(dict.fromkeys(files))
+
+
+def stamp(path: Path) -> tuple[int, int, int]:
+    """What changes when a model file does, so that a loaded model can be kept until then."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise DresscutError(f"{path}: {error.strerror}") from error
+    return status.st_ino, status.st_mtime_ns, status.st_size

@@ -26,3 +26,8 @@ def check_name(name: str, known: Sequence[str], kind: str = "class") -> None:
     """Raise an error that lists the choices unless `name` is one of them."""
     if name not in known:
         raise DresscutError(f"unknown {kind} {name!r}; choose from {', '.join(known)}")
+
+
+def check_garment(name: str, classes: Sequence[str]) -> None:
+    """Raise an error unless `name` is among `classes` and can name a garment."""
+    check_name(name, [known for known in classes if known not in NOT_GARMENTS], "garment class")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import colorsys
-import io
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
+from dresscut.encoding import encode
+from dresscut.resample import shrink
 from dresscut.sheet import caption_font, shorten
 
 if TYPE_CHECKING:
@@ -40,13 +41,9 @@ def overlay(
     garments: draw only these.
     """
     rgb, regions = result.photo.rgb, result.region_map
-    scale = 1.0 if longest is None else min(1.0, longest / max(regions.shape))
-    if scale < 1:
-        size = max(1, round(result.width * scale)), max(1, round(result.height * scale))
-        if scale < 0.25:  # averaging every pixel of a large photo would take most of the time
-            rgb = cv2.resize(rgb, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_LINEAR)
-        rgb = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
-        regions = cv2.resize(regions, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    if longest is not None and longest < max(regions.shape):
+        rgb = shrink(rgb, longest)
+        regions = cv2.resize(regions, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     else:
         rgb = rgb.copy()
     entries = []
@@ -68,9 +65,7 @@ def overlay(
 
 def preview_png(result: Segmentation) -> bytes:
     """The overlay and its legend at a size for a notebook, as a PNG file."""
-    file = io.BytesIO()
-    overlay(result, longest=640).save(file, "PNG", compress_level=3)
-    return file.getvalue()
+    return encode(overlay(result, longest=640))
 
 
 def _with_legend(picture: Image.Image, entries: list[tuple[tuple[int, int, int], str]]) -> Image.Image:

@@ -1,7 +1,7 @@
-"""Running photos side by side, which uses the cores better than the libraries' own threads do."""
+"""Running work side by side, which uses the cores better than the libraries' own threads do."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import TypeVar
@@ -9,10 +9,15 @@ from typing import TypeVar
 import cv2
 from threadpoolctl import threadpool_limits
 
-from dresscut import network
+from dresscut.cores import SHARE
+
+_MOST_SPREAD = 4  # the parts hold the interpreter's lock for much of their time
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
+
+Run = Callable[[Callable, Iterable], Iterable]
+"""`map`, or a stand-in for it that uses threads or shows progress."""
 
 
 def limit_threads(count: int) -> ExitStack:
@@ -22,11 +27,22 @@ def limit_threads(count: int) -> ExitStack:
     """
     undo = ExitStack()
     undo.callback(cv2.setNumThreads, cv2.getNumThreads())
-    undo.callback(network.set_threads, 0)
+    undo.callback(setattr, SHARE, "limit", SHARE.limit)
     cv2.setNumThreads(count)
-    network.set_threads(count)
+    SHARE.limit = count
     undo.enter_context(threadpool_limits(count))
     return undo
+
+
+def spread(work: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
+    """The parts of one call's work, on the cores that other photos leave free."""
+
+    def counted(item: _T) -> _R:
+        with SHARE.task():
+            return work(item)
+
+    workers = min(SHARE.threads(), len(items), _MOST_SPREAD)
+    return list(thread_map(counted, items, workers, len(items)) if workers > 1 else map(work, items))
 
 
 def thread_map(

@@ -171,7 +171,8 @@ def _open(file: IO[bytes]) -> Image.Image:
     except UnidentifiedImageError:
         kinds = "it is not a whole JPEG, PNG, WebP, AVIF, TIFF, BMP"
         if find_spec("pillow_heif") is None:
-            raise ValueError(f'{kinds} or GIF file; HEIC needs the heic extra: pip install ".[heic]"') from None
+            # Not `require_extra`, whose command has a path of this machine: records and HTTP answers carry this text.
+            raise ValueError(f"{kinds} or GIF file; HEIC needs the extra [heic]: pip install pillow-heif") from None
         import pillow_heif
 
         file.seek(0)

@@ -11,14 +11,13 @@ import cv2
 import numpy as np
 
 from dresscut.errors import DresscutError
+from dresscut.geometry import Box, box_slices, union_box
 from dresscut.names import CLASSES, NOT_GARMENTS, check_name
 from dresscut.photo import Photo
+from dresscut.views import View
 
 if TYPE_CHECKING:
     from PIL import Image
-
-Box = tuple[int, int, int, int]
-"""x0, y0, x1, y1 in pixels of the upright photo, far edges excluded."""
 
 
 class Region(NamedTuple):
@@ -34,20 +33,6 @@ class Pose(NamedTuple):
 
     joints: np.ndarray
     visible: np.ndarray
-
-
-class View(NamedTuple):
-    """What the network saw of one subject. Every grid spans `box`.
-
-    `logits` is float32, 17 x rows x columns. `features` and `texture` are float32, rows x columns x 384, on a grid 8
-    times coarser: the last block's, and the last frozen block's. `network` names the weights that made them.
-    """
-
-    box: Box
-    logits: np.ndarray
-    features: np.ndarray
-    texture: np.ndarray
-    network: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +106,7 @@ class Segmentation:
         self.classes, self.parents = list(classes), dict(parents or {})
         self.height, self.width = region_map.shape
 
-        boxes = _region_boxes(region_map, len(regions))
+        self._boxes = boxes = _region_boxes(region_map, len(regions))
         people = {}
         for index, pose in enumerate(poses):
             if ids := tuple(n for n in boxes if regions[n - 1].person == index):
@@ -151,13 +136,21 @@ class Segmentation:
             if not 0 <= person < len(self.people):
                 raise DresscutError(f"there is no person {person}: the photo shows {len(self.people)}, counted from 0")
             ids &= set(self.people[person].ids)
-        return _select(self.region_map, ids)
+        if 0 in ids:
+            return _select(self.region_map, ids)
+        box = union_box([self._boxes[n] for n in ids if n in self._boxes] or [(0, 0, 1, 1)])
+        return _Shape(box, tuple(ids), self.region_map).mask
 
     def cutout(self, item: Item = "garments", person: int | None = None) -> Image.Image:
         """The pixels of `mask(item, person)` as an RGBA image of the photo's size, with a soft, clean edge."""
         from dresscut.matte import cut_out
 
         return cut_out(self.photo, self.mask(item, person))
+
+    def chosen(self, item: Item = "garments") -> list[Garment]:
+        """The garments that lie in `mask(item)`, in the order of `garments`."""
+        ids = self._ids(item)
+        return [garment for garment in self.garments if garment.ids[0] in ids]
 
     def record(self) -> dict[str, Any]:
         """The result as plain data: what `results.jsonl` and the HTTP service have in common."""
@@ -199,21 +192,9 @@ class Segmentation:
         return f"<Segmentation {self.width} x {self.height}: {found}>"
 
 
-def box_slices(box: Box) -> tuple[slice, slice]:
-    """The rows and columns of a box."""
-    return slice(box[1], box[3]), slice(box[0], box[2])
-
-
-def mask_box(mask: np.ndarray) -> Box | None:
-    """The tight box of a bool mask, or None if it is empty."""
-    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return (x, y, x + width, y + height) if width else None
-
-
-def union_box(boxes: Iterable[Box]) -> Box:
-    """The smallest box around some boxes."""
-    x0, y0, x1, y1 = zip(*boxes, strict=True)
-    return min(x0), min(y0), max(x1), max(y1)
+def failure_record(error: str) -> dict[str, Any]:
+    """What stands in place of `Segmentation.record` for a photo that failed."""
+    return {"status": "failed", "error": " ".join(error.splitlines()), "width": None, "height": None, "garments": []}
 
 
 def _look_up(table: np.ndarray, region_map: np.ndarray) -> np.ndarray:

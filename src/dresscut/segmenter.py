@@ -3,6 +3,8 @@
 import hashlib
 from importlib.metadata import version
 
+from dresscut import network, paper
+from dresscut.cores import SHARE
 from dresscut.model_files import ModelPaths, model_files
 from dresscut.names import METHODS, check_name
 from dresscut.photo import PhotoSource, read_photo
@@ -19,31 +21,22 @@ def segment(
     model: files or folders of your own: a trained model, taught classes, or both.
     """
     check_name(method, METHODS, "method")
-    if method == "network":
-        from dresscut import network
-
-        return network.segment(read_photo(photo), expect, model)
-    from dresscut import paper
-
-    return paper.segment(read_photo(photo), expect, model, grabcut=method == "grabcut")
+    with SHARE.task():
+        if method == "network":
+            return network.segment(read_photo(photo), expect, model)
+        return paper.segment(read_photo(photo), expect, model, grabcut=method == "grabcut")
 
 
 def parent_classes(model: ModelPaths) -> dict[str, str | None]:
     """The classes that `model` adds to the network's, each with the built-in class that it refines, or None."""
-    if not model:
-        return {}
-    from dresscut.network import load_models
-
-    return load_models(model).parents
+    return network.load_models(model).parents if model else {}
 
 
 def model_identity(method: str, model: ModelPaths) -> str:
     """A fingerprint that changes with the release, the method or the content of a model."""
     digest = hashlib.sha256(f"{version('dresscut')} {method}".encode())
     if method == "network":
-        from dresscut.network import network_identity
-
-        digest.update(network_identity(model).encode())
+        digest.update(network.network_identity(model).encode())
     for file in model_files(model, (".onnx", ".model", ".npz")):
         digest.update(file.read_bytes())
     return digest.hexdigest()[:16]

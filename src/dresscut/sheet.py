@@ -1,4 +1,4 @@
-"""Captioned thumbnails in a grid."""
+"""Sheets to look at: captioned thumbnails in a grid, and masks painted over them."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -7,23 +7,29 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
+Layer = tuple[np.ndarray, tuple[int, int, int]]
+GREEN, RED, BLUE = (0, 200, 80), (255, 40, 40), (40, 110, 255)
 
 _GAP, _LINE = 8, 17
 _PAPER, _INK, _UNDER_TRANSPARENCY = "white", (30, 30, 30), (214, 214, 214)
 
 
 def picture_sheet(
-    pictures: Iterable[tuple[Image.Image | np.ndarray, str]], columns: int = 6, cell: tuple[int, int] = (220, 300)
+    pictures: Iterable[tuple[Image.Image | np.ndarray, str]],
+    columns: int = 6,
+    cell: tuple[int, int] = (220, 300),
+    empty: str = "",
 ) -> Image.Image:
     """An RGB sheet of (picture, caption) pairs, row by row. A caption may have several lines.
 
     A picture is a PIL image or a uint8 RGB or RGBA array. Each is fitted into `cell` (width, height) as it arrives, so
-    a generator of large ones needs little memory.
+    a generator of large ones needs little memory. With no pictures, the sheet says `empty`.
     """
     cells = [(_thumbnail(picture, cell), caption.splitlines()) for picture, caption in pictures]
-    columns = max(1, min(columns, len(cells)))
+    cells = cells or [(Image.new("RGB", (1, 1), _PAPER), [empty])]
+    columns = min(columns, len(cells))
     width = cell[0] + _GAP
-    height = cell[1] + _GAP + _LINE * max((len(lines) for _, lines in cells), default=0)
+    height = cell[1] + _GAP + _LINE * max(len(lines) for _, lines in cells)
     sheet = Image.new("RGB", (columns * width + _GAP, -(-len(cells) // columns) * height + _GAP), _PAPER)
     draw, font = ImageDraw.Draw(sheet), caption_font(13)
     for index, (thumbnail, lines) in enumerate(cells):
@@ -32,6 +38,14 @@ def picture_sheet(
         for row, line in enumerate(lines):
             draw.text((x, y + cell[1] + 2 + row * _LINE), shorten(line, font, cell[0]), _INK, font)
     return sheet
+
+
+def tinted(rgb: np.ndarray, layers: Iterable[Layer]) -> np.ndarray:
+    """A copy of a uint8 picture with bool masks, stretched to its size, painted on in see-through colours."""
+    picture = Image.fromarray(rgb)
+    for mask, colour in layers:
+        picture.paste(colour, mask=Image.fromarray(mask * np.uint8(150)).resize(picture.size, Image.Resampling.BOX))
+    return np.asarray(picture)
 
 
 @lru_cache(maxsize=8)

@@ -19,6 +19,7 @@ from dresscut.network.models import Models
 from dresscut.network.pipeline import finish
 from dresscut.network.taught.fitting import Study, fit
 from dresscut.network.taught.model import Lesson, TaughtClass
+from dresscut.parallel import spread
 from dresscut.photo import Photo, PhotoSource, read_photo
 
 MOST_PHOTOS = 300
@@ -45,7 +46,7 @@ def teach(name: str, examples: Iterable[tuple[PhotoSource, Any]], *, model: Mode
             sizes = [" x ".join(map(str, array.shape[1::-1])) for array in (rgb, mask)]
             raise DresscutError(f"{titles[-1]} is {sizes[0]} pixels, but its mask is {sizes[1]}")
         lessons.append(Lesson.of(rgb, mask))
-    studies = [lesson.study(network) for lesson in lessons]
+    studies = spread(lambda lesson: lesson.study(network), lessons)
     if (classifier := fit(studies)) is None:
         raise DresscutError(f"no mask marks a visible part of its photo as {name!r}; white or opaque marks the item")
     taught = TaughtClass(name.strip(), network.identity, classifier, lessons)
@@ -61,18 +62,20 @@ def teach(name: str, examples: Iterable[tuple[PhotoSource, Any]], *, model: Mode
 def _cross_validate(taught: TaughtClass, studies: Sequence[Study]) -> tuple[dict[int, float], dict[int, float]]:
     """Each example's IoU under a fit that has not seen it: as `segment` would give it, and when told it is there."""
     examples = [n for n, study in enumerate(studies) if study.box]
-    found, placed = {}, {}
-    for fold in range(min(FOLDS, len(examples))):
-        left_out = examples[fold::FOLDS]
+
+    def fold(left_out: list[int]) -> dict[int, tuple[float, float]]:
         if (classifier := fit([study for n, study in enumerate(studies) if n not in left_out])) is None:
-            continue
-        models = Models(studies[0].network, [replace(taught, classifier=classifier)])
+            return {}
+        models, scores = Models(studies[0].network, [replace(taught, classifier=classifier)]), {}
         for n in left_out:
             study = studies[n]
             result = finish(Photo(study.rgb), *study.seen, models, taught.name)
-            placed[n] = iou(result.mask(taught.name), study.mask)
-            sure = [g for g in result.garments if g.label == taught.name and g.score >= 0.5]
-            found[n] = iou(result.mask(sure), study.mask)
+            sure = [garment for garment in result.chosen(taught.name) if garment.score >= 0.5]
+            scores[n] = iou(result.mask(sure), study.mask), iou(result.mask(taught.name), study.mask)
+        return scores
+
+    folds = spread(fold, [examples[first::FOLDS] for first in range(min(FOLDS, len(examples)))])
+    found, placed = ({n: pair[side] for scores in folds for n, pair in scores.items()} for side in (0, 1))
     return found, placed
 
 

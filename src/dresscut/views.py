@@ -1,8 +1,25 @@
-"""Finding what the network saw at a place in the photo."""
+"""What the network saw, which a result keeps for suggestions and corrections."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from dresscut.result import Box, View
+import numpy as np
+
+from dresscut.geometry import Box
+
+
+class View(NamedTuple):
+    """What the network saw of one subject. Every grid spans `box`.
+
+    `logits` is float32, 17 x rows x columns. `features` and `texture` are float32, rows x columns x 384, on a grid 8
+    times coarser: the last block's, and the last frozen block's. `network` names the weights that made them.
+    """
+
+    box: Box
+    logits: np.ndarray
+    features: np.ndarray
+    texture: np.ndarray
+    network: str
 
 
 def closest_view(views: Sequence[View], box: Box) -> View:

@@ -7,7 +7,8 @@ from wardrobe import BLACK, BLUE, RED, YELLOW, draw
 
 from dresscut.catalog.appearance import measure, swatch
 from dresscut.catalog.metric import shipped_metric
-from dresscut.result import View, box_slices, mask_box
+from dresscut.geometry import box_slices, mask_box
+from dresscut.views import View
 
 
 def describe(rgb, mask=None, grid=None):

@@ -4,12 +4,13 @@ from wardrobe import BLUE, RED, draw, save
 
 import dresscut
 from dresscut.catalog import metric
-from dresscut.clicks import Click
-from dresscut.correction import apply_click
+from dresscut.correction.clicks import Click
+from dresscut.correction.edits import apply_click
 from dresscut.dataset import Example
 from dresscut.names import CLASSES
-from dresscut.training.suggestions import clicks, sightings
+from dresscut.training import clicks
 from dresscut.training.suggestions import metric as fitting
+from dresscut.training.suggestions import sightings
 
 
 def labelled(path, rgb):

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from dresscut import DresscutError, Segmentation
+from dresscut.geometry import mask_box
 from dresscut.names import CLASSES
 from dresscut.photo import Photo
-from dresscut.result import Pose, Region, mask_box
+from dresscut.result import Pose, Region
 
 POSE = Pose(np.zeros((14, 2)), np.ones(14, bool))
 REGIONS = [Region("dress", 0.9, 0), Region("skin", 1, 0), Region("top", 0.8, 1), Region("dress", 0.7, 1), Region("bag")]

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from dresscut import Click, DresscutError, correct
 from dresscut.correction import rename
 from dresscut.photo import Photo
-from dresscut.result import Pose, Region, Segmentation, View
+from dresscut.result import Pose, Region, Segmentation
+from dresscut.views import View
 
 POSE = Pose(np.zeros((14, 2)), np.ones(14, bool))
 DRESS, BAG = np.s_[60:300, 90:210], np.s_[200:270, 210:270]

@@ -50,7 +50,7 @@ def test_pooled_iou_matches_scikit_learn_and_skips_ignored_pixels():
     truth[:, :5] = 255
     areas = np.array([measures.class_areas(a, b, 6) for a, b in zip(found, truth, strict=True)])
     expected = jaccard_score(truth[:, 5:].ravel(), found[:, 5:].ravel(), average="macro")
-    assert measures.pooled_iou(areas) == pytest.approx(expected)
+    assert measures.pooled_iou(areas.sum(axis=0)) == pytest.approx(expected)
 
 
 def test_interval_is_about_two_standard_errors_each_way():

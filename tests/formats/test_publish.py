@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from dresscut import DresscutError
-from dresscut.formats.png import png
 from dresscut.formats.publish import PRESETS, Look, publish, published_file
-from dresscut.result import mask_box
+from dresscut.geometry import mask_box
+from dresscut.png import png
 
 TOP = np.zeros((203, 121, 4), np.uint8)
 TOP[36:90, 40:80] = (200, 30, 40, 255)

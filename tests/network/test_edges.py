@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from dresscut.evaluate.measures import iou
 from dresscut.network import edges
-from dresscut.network.framing import PATCH, close_up, grid_size, resampled
+from dresscut.network.framing import PATCH, close_up, grid_size
 from dresscut.network.plain import product_chance
+from dresscut.resample import regrid
 
 
 def scene(side):
@@ -66,7 +67,7 @@ def test_a_close_up_holds_its_subject_and_stays_in_the_photo(corners):
 
 def test_resampling_agrees_with_a_resize_and_fills_the_outside():
     plane = np.random.default_rng(0).random((10, 8), np.float32)
-    wider = resampled(plane, (10, 20, 42, 60), (0, 20, 50, 70), (50, 50), -1)
+    wider = regrid(plane, (10, 20, 42, 60), (0, 20, 50, 70), (50, 50), -1)
     assert np.allclose(wider[:40, 10:42], cv2.resize(plane, (32, 40)), atol=0.03)
     assert (wider == -1).sum() == 50 * 50 - 32 * 40
 

@@ -13,8 +13,8 @@ from dresscut.paper.detector import detect
 from dresscut.paper.fabric import colour_bins, torso_likeness
 from dresscut.paper.inference import Mixture, best_pose, responses
 from dresscut.paper.model import load_model
-from dresscut.paper.resample import resized
 from dresscut.paper.skeleton import ANKLE, JOINT_PARTS, MIRRORED, PARENTS, both_sides, parts_from_joints
+from dresscut.resample import rescale
 
 
 def random_mixture(random, parts, types):
@@ -94,7 +94,7 @@ def test_likeness_picks_out_the_torsos_colour():
 @pytest.mark.parametrize(("scale", "margin", "hem"), [(1, 0, 300), (0.5, 0, 400), (2, 300, 340)])
 def test_the_shipped_detector_finds_joints_and_hem_at_any_size(scale, margin, hem):
     drawn = scene(hem=hem)
-    rgb = resized(np.pad(drawn.rgb, ((margin, margin // 3), (margin, 0), (0, 0)), "edge"), scale)
+    rgb = rescale(np.pad(drawn.rgb, ((margin, margin // 3), (margin, 0), (0, 0)), "edge"), scale)
     found = detect(rgb, load_model().detector)
     centres = found.centres / scale - margin
     assert found.score > 0

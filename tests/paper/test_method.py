@@ -17,8 +17,8 @@ from dresscut.evaluate import evaluate
 from dresscut.evaluate.measures import iou, pck
 from dresscut.paper import detector
 from dresscut.paper.model import SHIPPED
-from dresscut.paper.resample import resized
 from dresscut.photo import Photo
+from dresscut.resample import rescale
 
 
 def by_paper(photo, **options):
@@ -64,7 +64,7 @@ def test_a_person_cut_by_the_frame_is_cut_out_to_its_edge():
 def test_a_large_photo_gets_a_full_size_mask_from_a_small_search(monkeypatch):
     drawn, seen, features = scene(), [], detector.level_features
     monkeypatch.setattr(detector, "level_features", lambda rgb, *rest: seen.append(len(rgb)) or features(rgb, *rest))
-    mask = by_paper(resized(drawn.rgb, 13)).mask("dress")
+    mask = by_paper(rescale(drawn.rgb, 13)).mask("dress")
     assert mask.shape == (5980, 3900)
     assert iou(mask[6::13, 6::13], drawn.dress) > 0.9
     assert max(seen) < 400

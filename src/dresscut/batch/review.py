@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from PIL import Image
 
 from dresscut.batch.ledger import Entry, Ledger, private_name
-from dresscut.formats.publish import encode
+from dresscut.encoding import encode
 from dresscut.formats.writers import Sitting
 from dresscut.overlay import overlay
 from dresscut.sheet import picture_sheet

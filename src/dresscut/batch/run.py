@@ -103,9 +103,7 @@ def _work(worker: Worker, plan: Plan, watcher: Watcher, workers: int | None, ray
     for record in plan.found.failures:
         watcher.advance(record)
     if ray is None or not plan.todo:
-        outcomes = thread_map(
-            worker, plan.todo, workers or 1, ahead=32
-        )  # far enough that a large photo holds nobody up
+        outcomes = thread_map(worker, plan.todo, workers or 1, ahead=32)  # so that a large photo holds nobody up
     else:
         from dresscut.batch.cluster import run_on_ray
 

@@ -17,7 +17,9 @@ from dresscut.formats.writers import safe_name
 from dresscut.names import NOT_GARMENTS, check_name
 from dresscut.photo import find_photos, has_photo_suffix, is_hidden
 from dresscut.products import ImageFinder, Product, is_product_list, read_products
+from dresscut.products.download import day
 from dresscut.products.images import is_url, reference_parts
+from dresscut.result import failure_record
 
 STDIN = "-"
 
@@ -58,8 +60,7 @@ class Found:
 
 def failure(photo: str, error: str, fields: dict[str, Any] | None = None) -> dict[str, Any]:
     """The record of a photo that failed."""
-    record = {"photo": photo, "status": "failed", "error": " ".join(error.splitlines()), "width": None, "height": None}
-    return {**record, "garments": [], **(fields or {})}
+    return {"photo": photo, **failure_record(error), **(fields or {})}
 
 
 class Finder:
@@ -156,7 +157,7 @@ class Finder:
             if self._is_ours(source):
                 raise DresscutError(f"{place} is an output of an earlier run")
         else:
-            source, inner, stamp = place, safe_name(["photo", *reference_parts(place)][-1]), "downloaded"
+            source, inner, stamp = place, safe_name(["photo", *reference_parts(place)][-1]), f"downloaded on {day()}"
         group = product.group and safe_name(product.group)
         wanted = self._template.stem(PurePosixPath(inner), safe_name(product.id), group, number)
         expect = product.expect if product.expect in self._expectable else self._options.expect

@@ -17,6 +17,7 @@ from dresscut.batch.options import EXPECTED, Options
 from dresscut.batch.sources import STDIN, Job, failure
 from dresscut.batch.storage import STATE, RemoteFolder, is_remote, write
 from dresscut.errors import DresscutError
+from dresscut.files import file_digest
 from dresscut.formats.selection import merge, select
 from dresscut.formats.writers import FORMATS, File, Sitting
 from dresscut.photo import Photo, UnreadablePhoto, read_photo
@@ -129,8 +130,7 @@ class Worker:
             return data, hashlib.sha256(data).hexdigest()
         if os.path.getsize(job.source) > _LARGEST_HASHED or not os.path.isfile(job.source):
             return job.source, job.stamp
-        with open(job.source, "rb") as file:
-            return job.source, hashlib.file_digest(file, "sha256").hexdigest()
+        return job.source, file_digest(job.source)
 
     def _make(self, job: Job, sitting: Sitting) -> dict[str, list[File]]:
         made = {"review": [File(private_name(job.key, "review"), review.thumbnail(sitting), ())]}
@@ -155,9 +155,7 @@ class Worker:
 
         pending = dict.fromkeys(sorted(old.names() | new.names()), 0)
         self.ledger.save(replace(new, files={**kept, "pending": pending}))
-        self.ledger.discard(
-            old.names() - new.names()
-        )  # first, since a new name may differ from an old one only in case
+        self.ledger.discard(old.names() - new.names())  # first, since a new name may be an old one in another case
         for file in (file for files in made.values() for file in files):
             write(self.ledger.folder, file.name, file.data)
         return self._finish(job, new, _record(sitting, made))

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from dresscut.result import Box, Garment, Segmentation, View, box_slices
-from dresscut.views import closest_view
+from dresscut.geometry import Box, box_slices
+from dresscut.result import Garment, Segmentation
+from dresscut.views import View, closest_view
 
 VERSION = 1
 """Raise this when an aspect changes, so that catalogues ask to be rebuilt."""

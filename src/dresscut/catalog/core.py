@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 
@@ -11,10 +11,12 @@ from dresscut.catalog.index import Index, Shelf
 from dresscut.catalog.matches import Match
 from dresscut.catalog.store import Price, Product, Store
 from dresscut.errors import DresscutError
-from dresscut.names import NOT_GARMENTS, check_name
+from dresscut.model_files import ModelPaths
+from dresscut.names import check_garment
+from dresscut.parallel import Run
 from dresscut.photo import PhotoSource
 from dresscut.result import Garment, Item, Segmentation
-from dresscut.segmenter import ModelPaths, segment
+from dresscut.segmenter import segment
 
 MOST_MATCHES = 1000
 
@@ -117,11 +119,10 @@ class Catalog:
         ]
         return sorted(matches, key=lambda match: -match.score)
 
-    def rebuild(self, run: Callable[[Callable, list[int]], Iterable] = map) -> list[str]:
+    def rebuild(self, run: Run = map) -> list[str]:
         """Describe every stored picture with this catalogue's model, and return the ids where it found nothing.
 
         The old vectors serve until the new ones are complete, and an interrupted rebuild goes on where it stopped.
-        `run` is `map`, or a stand-in that uses threads or shows progress.
         """
         identity = self.describer.identity
 
@@ -144,20 +145,17 @@ class Catalog:
 
 def chosen_garments(result: Segmentation, expect: str | None = None, item: Item | None = None) -> list[Garment]:
     """The garments of `item` if it is given; otherwise the largest of the class `expect`; otherwise all."""
-    classes = [name for name in result.classes if name not in NOT_GARMENTS]
-    if item is None and expect is not None:
-        check_name(expect, classes, "garment class")
+    if item is None:
+        if expect is None:
+            return list(result.garments)
+        check_garment(expect, result.classes)
         garment = main_garment(result, expect)
         return [garment] if garment else []
     parts = [item] if isinstance(item, str) or not isinstance(item, Iterable) else list(item)
-    if item is None or "garments" in parts:
-        return list(result.garments)
     for part in parts:
-        if not isinstance(part, Garment):
-            check_name(str(part), classes, "garment class")
-        elif part not in result.garments:
-            raise DresscutError(f"that {part.label} belongs to another result")
-    return [garment for garment in result.garments if garment in parts or garment.label in parts]
+        if not isinstance(part, Garment) and part != "garments":
+            check_garment(str(part), result.classes)
+    return result.chosen(parts)
 
 
 def _shelves(result: Segmentation, garment: Garment, told: str | None) -> list[Shelf]:

@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -15,11 +14,16 @@ from dresscut.catalog.appearance import garment_swatch, measure
 from dresscut.catalog.index import STORED_TYPE
 from dresscut.catalog.metric import shipped_metric
 from dresscut.catalog.store import Product, Shot
+from dresscut.encoding import encode
 from dresscut.errors import DresscutError
-from dresscut.names import GARMENTS, check_name
+from dresscut.files import file_digest
+from dresscut.geometry import box_slices, grown
+from dresscut.model_files import ModelPaths
+from dresscut.names import GARMENTS, check_garment
 from dresscut.photo import Photo, PhotoSource, UnreadablePhoto, read_photo
-from dresscut.result import Garment, Segmentation, box_slices
-from dresscut.segmenter import ModelPaths, parent_classes, segment
+from dresscut.resample import shrink
+from dresscut.result import Garment, Segmentation
+from dresscut.segmenter import parent_classes, segment
 
 SURE_SCORE = 0.8
 """Below this, a garment's class counts as a guess."""
@@ -48,7 +52,7 @@ class Describer:
         """Raise an error for a name that no garment can have."""
         for name in names:
             if name is not None:
-                check_name(name, self.garment_classes, "garment class")
+                check_garment(name, self.garment_classes)
 
     def vector(self, result: Segmentation, garment: Garment) -> np.ndarray:
         """The descriptor of one garment of a result."""
@@ -119,37 +123,22 @@ def main_garment(result: Segmentation, kind: str | None) -> Garment | None:
 def surroundings(pixels: np.ndarray, garment: Garment) -> np.ndarray:
     """The part of an array of the photo's size that holds a garment and a margin."""
     x0, y0, x1, y1 = garment.box
-    margin = max(x1 - x0, y1 - y0) // 10
-    return pixels[box_slices((max(0, x0 - margin), max(0, y0 - margin), x1 + margin, y1 + margin))]
-
-
-def shrink(pixels: np.ndarray, side: int) -> np.ndarray:
-    """An image with neither side longer than `side`."""
-    if (scale := side / max(pixels.shape[:2])) >= 1:
-        return pixels
-    size = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-
-
-def _encode(pixels: np.ndarray, format: str, **options: int) -> bytes:
-    """An RGB or RGBA array as an image file."""
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, format, **options)
-    return file.getvalue()
+    return pixels[box_slices(grown(garment.box, max(x1 - x0, y1 - y0) // 10, pixels.shape))]
 
 
 def _digest(source: PhotoSource) -> str:
     if isinstance(source, str | os.PathLike) and os.path.isfile(source) and os.access(source, os.R_OK):
-        with open(source, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(source)
     return hashlib.sha256(source if isinstance(source, bytes) else _reduced_copy(read_photo(source))).hexdigest()
 
 
 def _reduced_copy(photo: Photo) -> bytes:
     """What is kept of a photo. Its vector is made from this copy, so that a rebuild gives what a new import would."""
     planes = [photo.rgb] if photo.alpha is None or photo.colours is None else [photo.colours, photo.alpha]
-    return _encode(np.dstack([shrink(plane, _PICTURE_SIDE) for plane in planes]), "WEBP", quality=90, method=1)
+    picture, file = Image.fromarray(np.dstack([shrink(plane, _PICTURE_SIDE) for plane in planes])), io.BytesIO()
+    picture.save(file, "WEBP", quality=90, method=1)  # several times faster than the method for published files
+    return file.getvalue()
 
 
 def _thumbnail(photo: Photo, garment: Garment) -> bytes:
-    return _encode(shrink(surroundings(photo.rgb, garment), _THUMBNAIL_SIDE), "JPEG", quality=85)
+    return encode(shrink(surroundings(photo.rgb, garment), _THUMBNAIL_SIDE), "jpeg", 85)

@@ -1,7 +1,7 @@
 """Bringing many products into a catalogue."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from dresscut.catalog.core import Catalog
 from dresscut.catalog.sources import Offer, Stock
 from dresscut.catalog.store import Product, Shot, StoreError
 from dresscut.errors import DresscutError
+from dresscut.parallel import Run
 
 _UPDATES_PER_COMMIT = 500
 
@@ -29,13 +30,10 @@ class _Outcome(NamedTuple):
     problems: list[str]
 
 
-def import_stock(
-    catalog: Catalog, stock: Stock, hide_rest: bool = False, run: Callable[[Callable, list], Iterable] = map
-) -> Report:
+def import_stock(catalog: Catalog, stock: Stock, hide_rest: bool = False, run: Run = map) -> Report:
     """Store each product as it is ready. Photos that are stored already are not described again.
 
     hide_rest: afterwards, hide every product that `stock` does not name.
-    run: `map`, or a stand-in that uses threads or shows progress.
     """
     catalog.check()
     report, named = Report(problems=list(stock.problems)), set(stock.spared)

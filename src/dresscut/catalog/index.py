@@ -1,7 +1,7 @@
 """Exact nearest-neighbour search over a store's vectors, held in memory.
 
-A scan is one matrix product per kind, at the speed of memory. That serves a million products without an approximate
-index, which would have to be trained, stored and kept in step with the file.
+A scan is a dot product for each vector of a kind, at the speed of memory. That serves a million products without an
+approximate index, which would have to be trained, stored and kept in step with the file.
 """
 
 import sqlite3
@@ -14,6 +14,7 @@ import numpy as np
 
 from dresscut.catalog import store
 from dresscut.catalog.store import Product, Store
+from dresscut.parallel import spread
 
 Shelf = tuple[str, bool]
 """A kind, and whether its products are surely of that kind."""
@@ -64,24 +65,24 @@ class Index:
         if afresh:
             self._shelves, self._last = {}, 0
         self._origin = None  # stays so if reading fails halfway
-        rows = store.vectors_after(db, self._last)
-        while chunk := rows.fetchmany(_BLOCK_ROWS):
-            grouped = defaultdict(list)
-            for kind, sure, number, vector in chunk:
-                grouped[kind, bool(sure)].append((number, vector))
-            for shelf, entries in grouped.items():
-                _append(self._shelves.setdefault(shelf, []), entries)
+        waiting: dict[Shelf, dict[int, bytes]] = defaultdict(dict)
+        for kind, sure, number, vector in store.vectors_after(db, self._last):
+            rows = waiting[kind, sure]
+            rows[number] = vector
+            if len(rows) == _BLOCK_ROWS:
+                _append(self._shelves.setdefault((kind, sure), []), waiting.pop((kind, sure)))
+        for shelf, rows in waiting.items():
+            _append(self._shelves.setdefault(shelf, []), rows)
         self._origin, self._last = origin, last
         if afresh:
             held = sum(len(block.numbers) for blocks in self._shelves.values() for block in blocks)
             self._reload_at = last + max(held, _BLOCK_ROWS)
 
 
-def _append(blocks: list[_Block], entries: list[tuple[int, bytes]]) -> None:
-    numbers, blobs = zip(*entries, strict=True)
-    vectors = np.frombuffer(b"".join(blobs), STORED_TYPE).reshape(len(blobs), -1).astype(np.float32)
-    block = _Block(np.array(numbers), vectors, np.einsum("ij,ij->i", vectors, vectors))
-    if blocks and len(blocks[-1].numbers) + len(numbers) <= _BLOCK_ROWS:
+def _append(blocks: list[_Block], rows: dict[int, bytes]) -> None:
+    vectors = np.frombuffer(b"".join(rows.values()), STORED_TYPE).reshape(len(rows), -1).astype(np.float32)
+    block = _Block(np.fromiter(rows, np.int64), vectors, np.einsum("ij,ij->i", vectors, vectors))
+    if blocks and len(blocks[-1].numbers) + len(rows) <= _BLOCK_ROWS:
         block = _Block(*map(np.concatenate, zip(blocks.pop(), block, strict=True)))
     blocks.append(block)
 
@@ -90,7 +91,8 @@ def _nearest(db: sqlite3.Connection, blocks: list[_Block], query: np.ndarray, k:
     if not blocks:
         return []
     doubled = 2 * query.astype(np.float32)
-    distances = np.concatenate([block.squares - block.vectors @ doubled for block in blocks])
+    # Not a matrix product: BLAS's threads go on spinning after one, and cost the next photo more than they save.
+    distances = np.concatenate(spread(lambda block: block.squares - np.vecdot(block.vectors, doubled), blocks))
     starts = np.cumsum([0, *(len(block.numbers) for block in blocks)])
     hits: dict[str, Hit] = {}
     wanted, left = 4 * k, len(distances)  # a product may have several photos, and some rows may be gone

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from dresscut.catalog.describer import shrink, surroundings
+from dresscut.catalog.describer import surroundings
 from dresscut.catalog.store import Price
+from dresscut.resample import shrink
 from dresscut.result import Garment, Segmentation
 
 _WEB_LINK = re.compile(r"https?://", re.IGNORECASE)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from dresscut.catalog import appearance
+from dresscut.odds import logistic
 
 WEIGHTS = Path(__file__).with_name("metric.npz")
 
@@ -45,7 +45,7 @@ class Metric:
 
     def score(self, squared_distance: np.ndarray | float) -> np.ndarray:
         """The chance that two photos show one garment, where that was as likely beforehand as two of the same class."""
-        return expit(self.calibration[0] * np.log(squared_distance + 1e-6) + self.calibration[1])
+        return logistic(self.calibration[0] * np.log(squared_distance + 1e-6) + self.calibration[1])
 
     @cached_property
     def identity(self) -> str:

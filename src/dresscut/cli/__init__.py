@@ -5,6 +5,7 @@ import sys
 import typer
 
 from dresscut.cli import catalog, cut, evaluate, serve, suggest, teach, train
+from dresscut.cli._terminal import say
 from dresscut.errors import DresscutError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -24,5 +25,5 @@ def main() -> None:
     try:
         app()
     except (DresscutError, OSError) as error:
-        print(f"dresscut: {error}", file=sys.stderr)
+        say(f"dresscut: {error}")
         sys.exit(1)

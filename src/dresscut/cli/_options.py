@@ -7,6 +7,9 @@ import typer
 
 _LISTS = "Product lists"
 
+CatalogFile = Annotated[Path, typer.Argument(metavar="CATALOG", help="The catalogue's file, such as shop.db.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")]
+Method = Annotated[str, typer.Option(metavar="M", help="network, paper or grabcut.")]
 Expect = Annotated[
     str | None, typer.Option(metavar="CLASS", help="Each photo shows one: the likeliest garment gets this name.")
 ]

@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from dresscut.batch import Watcher
+from dresscut.cli._terminal import say
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -54,8 +55,3 @@ class Reporter(Watcher):
             self._bar.stop()
         for note in self._notes:
             say(note)
-
-
-def say(line: str) -> None:
-    """Print to standard error. Control characters from a file's name or a list's cell stay text."""
-    print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr)

@@ -1,14 +1,13 @@
 """`dresscut catalog`: keep a shop's products in a file."""
 
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dresscut.cli._catalogs import AsJson, CatalogFile, print_table, printable, run_all
-from dresscut.cli._options import CategoryFile, Download, Encoding, Expect, Images, Models
+from dresscut.cli._options import AsJson, CatalogFile, CategoryFile, Download, Encoding, Expect, Images, Models
+from dresscut.cli._terminal import print_table, run_all, say
 from dresscut.errors import DresscutError
 
 if TYPE_CHECKING:
@@ -94,7 +93,7 @@ def rebuild(catalog: CatalogFile, model: Models = None) -> None:
 
     shop = Catalog(catalog, model, create=False)
     for id in shop.rebuild(run_all):
-        print(printable(f"{id}: this model finds no garment in one of its photos"), file=sys.stderr)
+        say(f"{id}: this model finds no garment in one of its photos")
     print(f"{len(shop)} products are ready")
 
 
@@ -123,7 +122,7 @@ def _store(path: Path, model: list[Path] | None, expect: str | None, stock: "Sto
     Describer(model).check_classes(expect)
     report = import_stock(Catalog(path, model), stock, hide_rest, run_all)
     for line in (*stock.notes, *report.problems):
-        print(printable(line), file=sys.stderr)
+        say(line)
     print(", ".join(f"{report.counts[word]} {word}" for word in ("added", "updated", "unchanged", "hidden", "failed")))
     if report.problems:
         raise typer.Exit(1)

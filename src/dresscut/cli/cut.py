@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from dresscut.cli._options import CategoryFile, Download, Encoding, Expect, Images, Models
+from dresscut.cli._options import CategoryFile, Download, Encoding, Expect, Images, Method, Models
+from dresscut.cli._terminal import say
 from dresscut.errors import DresscutError
 from dresscut.names import check_name
 
@@ -70,7 +71,7 @@ def cut(
     merge: Annotated[bool, typer.Option("--merge", help="Put all chosen items into one cut-out.")] = False,
     person: Annotated[int | None, typer.Option(metavar="N", help="Only this person; 0 is the largest.")] = None,
     expect: Expect = None,
-    method: Annotated[str, typer.Option(metavar="M", help="network, paper or grabcut.")] = "network",
+    method: Method = "network",
     model: Models = None,
     format: Annotated[list[str] | None, typer.Option(metavar="F", help=_FORMATS)] = None,
     name: Annotated[str, typer.Option(metavar="TEMPLATE", help=_NAMES)] = "{folder}/{stem}.{label}",
@@ -140,14 +141,14 @@ def _pipe(inputs: list[str], options: Options) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
     if not found:
-        print(f"dresscut: nothing found in {name}", file=sys.stderr)
+        say(f"dresscut: nothing found in {name}")
 
 
 def _batch(
     inputs: list[str], out: str, options: Options, lists: ListOptions, workers: int | None, ray: str | None, quiet: bool
 ) -> None:
     from dresscut import batch
-    from dresscut.cli._progress import Reporter, say
+    from dresscut.cli._progress import Reporter
 
     places = [sys.stdin.buffer.read() if place == "-" else place for place in dict.fromkeys(inputs)]
     try:

@@ -1,4 +1,4 @@
-"""`dresscut evaluate`."""
+"""`dresscut evaluate`: a method's figures on labelled photos."""
 
 import json
 from functools import partial
@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
+from dresscut.cli._options import Method, Models
+from dresscut.cli._terminal import run_all
 from dresscut.errors import DresscutError
-from dresscut.files import write_atomic
+from dresscut.files import check_output, write_atomic
 from dresscut.names import METHODS, check_name
 
 
@@ -18,49 +20,44 @@ def register(app: typer.Typer) -> None:
 
 def evaluate(
     data: Annotated[Path, typer.Argument(help="A label folder or a COCO file.")],
-    method: Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")] = "network",
+    method: Method = "network",
     expect: Annotated[
         str | None, typer.Option(help='A class to tell the method, or "subject" for each photo\'s own.')
     ] = None,
-    model: Annotated[list[Path] | None, typer.Option(help="A taught or trained model. Repeats.")] = None,
+    model: Models = None,
     json_file: Annotated[Path | None, typer.Option("--json", help="Write all figures, per photo too.")] = None,
-    sheet: Annotated[Path | None, typer.Option(help="Draw the worst twenty photos to this PNG or JPEG.")] = None,
+    sheet: Annotated[Path | None, typer.Option(help="Draw the worst twenty photos to this picture.")] = None,
     table: Annotated[bool, typer.Option("--table", help="With --method paper: print the paper's Table 1.")] = False,
 ) -> None:
     """Measure a method on labelled photos, with 95% bootstrap intervals."""
-    from rich.console import Console
-    from rich.progress import track
-
     from dresscut import evaluate as evaluation
     from dresscut.dataset import read_examples
+    from dresscut.encoding import encode, file_type
     from dresscut.segmenter import segment
 
     check_name(method, METHODS, "method")
     if table and (method != "paper" or expect or sheet):
         raise DresscutError("--table goes with --method paper, and without --expect or --sheet")
-    if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise DresscutError(f"{sheet}: the sheet's name must end in .png or .jpg")
+    if sheet:
+        file_type(sheet)
     examples = read_examples(data)
     for output in filter(None, [json_file, sheet]):
-        if output.is_dir() or output.resolve() in {path.resolve() for path in [data, *(e.image for e in examples)]}:
-            raise DresscutError(f"{output} is a folder or part of the data; name a new file")
+        check_output(output, [data, *(example.image for example in examples)])
         output.parent.mkdir(parents=True, exist_ok=True)
 
-    console = Console(stderr=True)
-    shown = track(examples, "Evaluating", console=console, transient=True, disable=not console.is_terminal)
     if table:
         from dresscut.evaluate.table import paper_table, table_record, table_text
         from dresscut.paper.model import load_model
 
-        rows = paper_table(shown, load_model(model))
+        rows = paper_table(examples, load_model(model), run_all)
         print(table_text(rows))
         record = table_record(rows)
     else:
-        report = evaluation.evaluate(shown, partial(segment, method=method, model=model or None), expect)
+        report = evaluation.evaluate(examples, partial(segment, method=method, model=model), expect, run_all)
         print(report)
         record = report.record()
         if sheet:
-            report.sheet.save(sheet)
+            write_atomic(sheet, encode(report.sheet, file_type(sheet)))
     if json_file:
         record = {"data": str(data), "method": method, "expect": expect, **record}
         write_atomic(json_file, json.dumps(record, indent=1).encode() + b"\n")

@@ -1,7 +1,6 @@
 """`dresscut suggest`: the products that resemble what a photo shows."""
 
 import json
-import sys
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -9,9 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from dresscut.cli._catalogs import AsJson, CatalogFile, print_table, printable, run_all
-from dresscut.cli._options import Expect, Models
+from dresscut.cli._options import AsJson, CatalogFile, Expect, Models
+from dresscut.cli._terminal import print_table, run_all, say
 from dresscut.errors import DresscutError
+from dresscut.files import check_output, write_atomic
 
 _SHEET_ROWS = 40
 
@@ -44,8 +44,11 @@ def suggest(
     from dresscut.catalog.core import chosen_garments
     from dresscut.catalog.matches import sheet_rows, suggestion_record
     from dresscut.catalog.publishing import THUMBNAILS, Site
+    from dresscut.encoding import encode, file_type
     from dresscut.photo import UnreadablePhoto, find_photos
+    from dresscut.result import failure_record
     from dresscut.segmenter import segment
+    from dresscut.sheet import picture_sheet
 
     shop = Catalog(catalog, model, create=False)
     shop.check()
@@ -56,7 +59,8 @@ def suggest(
     if not photos:
         raise DresscutError(f"{source} holds no photos")
     if sheet:
-        _check_sheet(sheet, photos)
+        file_type(sheet)
+        check_output(sheet, [catalog, *photos])
     cells: list = []
 
     def work(photo: Path) -> tuple[dict[str, Any], list]:
@@ -68,7 +72,7 @@ def suggest(
         except UnreadablePhoto as error:
             if not many:
                 raise
-            record = {"status": "failed", "error": error.reason, "width": None, "height": None, "garments": []}
+            record = failure_record(error.reason)
         else:
             garments = chosen_garments(result, expect, item or None)
             matches = shop.search(result, garments, k, min_score, expect)
@@ -88,12 +92,13 @@ def suggest(
         elif not many:
             _print_matches(record)
         if record["error"]:
-            print(printable(f"{record['photo']}: {record['error']}"), file=sys.stderr)
+            say(f"{record['photo']}: {record['error']}")
     if sheet:
-        _save_sheet(sheet, cells[: _SHEET_ROWS * (k + 1)], k + 1)
+        picture = picture_sheet(cells[: _SHEET_ROWS * (k + 1)], k + 1, (160, 200), "no garment found")
+        write_atomic(sheet, encode(picture, file_type(sheet)))
     if many and site:
         summary = f"{counts['ok']} done, {counts['nothing']} with nothing found, {counts['failed']} failed"
-        print(f"{summary}; written to {site.folder}", file=sys.stderr)
+        say(f"{summary}; written to {site.folder}")
     if counts["failed"]:
         raise typer.Exit(1)
 
@@ -111,21 +116,3 @@ def _print_matches(record: dict[str, Any]) -> None:
         print_table(("garment", "score", "id", "price", "title", "link"), rows)
     else:
         print("no garment found")
-
-
-def _check_sheet(sheet: Path, photos: list[Path]) -> None:
-    if sheet.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
-        raise DresscutError(f"--sheet needs a name that ends in .png, .jpg or .webp, got {sheet}")
-    if sheet.exists() and any(photo.exists() and sheet.samefile(photo) for photo in photos):
-        raise DresscutError(f"--sheet would overwrite {sheet}, which is one of the photos")
-
-
-def _save_sheet(sheet: Path, cells: list, columns: int) -> None:
-    from PIL import Image
-
-    from dresscut.files import atomic_file
-    from dresscut.sheet import picture_sheet
-
-    picture = picture_sheet(cells or [(Image.new("RGB", (1, 1), "white"), "no garment found")], columns, (160, 200))
-    with atomic_file(sheet) as file:
-        picture.save(file, Image.registered_extensions()[sheet.suffix.lower()])

@@ -1,9 +1,11 @@
-"""dresscut teach"""
+"""`dresscut teach`: a new class from a few photos."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from dresscut.cli._terminal import say
 
 
 def teach(
@@ -21,7 +23,7 @@ def teach(
     output = output or Path(f"{Path(taught.name).name}.model")
     taught.save(output)
     for line in taught.misfits:
-        typer.echo(line, err=True)
+        say(line)
     kind = f", a kind of {taught.classifier.parent}," if taught.classifier.parent else ""
     typer.echo(f"wrote {output}: {taught.name}{kind} from {len(taught.lessons)} photos")
     typer.echo(

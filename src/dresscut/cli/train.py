@@ -1,4 +1,4 @@
-"""dresscut train"""
+"""`dresscut train`: a model of your own."""
 
 from pathlib import Path
 from typing import Annotated

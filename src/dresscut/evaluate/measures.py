@@ -6,10 +6,14 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from dresscut.geometry import box_slices, mask_box
+
 BOUNDARY_TOLERANCE = 0.002  # of the photo's diagonal
 JOINT_TOLERANCE = 0.1  # of the longer side of the true joints' box
 UPPER_JOINTS = slice(6, 14)  # arms, neck and head
-_RESAMPLES = 2000
+_RESAMPLES, _AT_ONCE = 2000, 100
+
+Statistic = Callable[[np.ndarray], np.ndarray]
 
 
 def iou(found: np.ndarray, truth: np.ndarray) -> float:
@@ -34,6 +38,8 @@ def boundary_f(found: np.ndarray, truth: np.ndarray) -> float:
     if not (ours.any() and theirs.any()):
         return float(np.array_equal(found, truth))
     reach = BOUNDARY_TOLERANCE * math.hypot(*truth.shape)
+    if box := mask_box(ours | theirs):
+        ours, theirs = ours[box_slices(box)], theirs[box_slices(box)]
 
     def near(line: np.ndarray) -> np.ndarray:
         return cv2.distanceTransform((~line).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= reach
@@ -59,18 +65,23 @@ def class_areas(found: np.ndarray, truth: np.ndarray, count: int) -> np.ndarray:
     return np.stack([both, ours + theirs - both, theirs])
 
 
-def pooled_iou(areas: np.ndarray) -> float:
-    """The mean over classes of the IoU summed over photos. `areas` is a `class_areas` per photo.
+def pooled_iou(areas: np.ndarray) -> np.ndarray:
+    """The mean over classes of the IoU, from `class_areas` summed or averaged over photos: any x 3 x count.
 
     A class that is neither found nor true anywhere is left out; with no class left the result is NaN.
     """
-    both, either, _ = areas.sum(axis=0)
-    return float(np.mean(both[either > 0] / either[either > 0])) if either.any() else math.nan
+    both, either = areas[..., 0, :], areas[..., 1, :]
+    with np.errstate(invalid="ignore"):
+        return np.nansum(both / either, axis=-1) / np.count_nonzero(either, axis=-1)
 
 
-def interval(rows: np.ndarray, statistic: Callable[[np.ndarray], float] = np.mean) -> tuple[float, float]:
-    """The 95% percentile bootstrap interval of a statistic of one row per photo. Seeded, so it repeats."""
-    random = np.random.default_rng(0)
-    values = [statistic(rows[random.integers(len(rows), size=len(rows))]) for _ in range(_RESAMPLES)]
-    low, high = np.nanpercentile(values, [2.5, 97.5])
+def interval(rows: np.ndarray, statistic: Statistic = np.asarray) -> tuple[float, float]:
+    """The 95% percentile bootstrap interval of a function of the mean of one row per photo. Seeded, so it repeats."""
+    random, count = np.random.default_rng(0), len(rows)
+    means = []
+    for _ in range(_RESAMPLES // _AT_ONCE):
+        drawn = random.integers(count, size=(_AT_ONCE, count)) + count * np.arange(_AT_ONCE)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        means.append(np.tensordot(times, rows, 1) / count)
+    low, high = np.nanpercentile(statistic(np.concatenate(means)), [2.5, 97.5])
     return float(low), float(high)

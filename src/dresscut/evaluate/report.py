@@ -12,8 +12,9 @@ from dresscut import segmenter
 from dresscut.dataset import Example
 from dresscut.errors import DresscutError
 from dresscut.evaluate import measures
-from dresscut.evaluate.scoring import DRESS_SUBJECTS, score, subject_class
+from dresscut.evaluate.scoring import DRESS_SUBJECTS, Scores, score, subject_class
 from dresscut.evaluate.sheet import WorstPhotos
+from dresscut.parallel import Run
 from dresscut.result import Segmentation
 
 FORMAT_VERSION = 1
@@ -28,10 +29,10 @@ class Figure(NamedTuple):
     photos: int
 
     @classmethod
-    def of(cls, rows: Sequence[Any] | np.ndarray, statistic: Callable[[np.ndarray], float] = np.mean) -> "Figure":
-        """The figure for one row per photo."""
+    def of(cls, rows: Sequence[Any] | np.ndarray, statistic: measures.Statistic = np.asarray) -> "Figure":
+        """The figure for one row per photo: their mean, or a function of it."""
         table = np.asarray(rows)
-        return cls(float(statistic(table)), *measures.interval(table, statistic), len(table))
+        return cls(float(statistic(table.mean(axis=0))), *measures.interval(table, statistic), len(table))
 
     def __str__(self) -> str:
         return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
@@ -64,21 +65,26 @@ class Report:
 
 
 def evaluate(
-    examples: Iterable[Example], segment: Callable[..., Segmentation] = segmenter.segment, expect: str | None = None
+    examples: Iterable[Example],
+    segment: Callable[..., Segmentation] = segmenter.segment,
+    expect: str | None = None,
+    run: Run = map,
 ) -> Report:
     """Call `segment(example.image, expect=...)` for each example, and take every measure that the truth allows.
 
     `expect` is a class to tell the method on every photo, or "subject" to tell it each photo's own.
     """
+
+    def scored(example: Example) -> tuple[Example, Segmentation, Scores]:
+        told = subject_class(example) if expect == "subject" else expect
+        result = segment(example.image, expect=told)
+        return example, result, score(example, result, told)
+
+    known = (e for e in examples if e.labels or e.mask or e.subject or e.tags or e.joints is not None)
     photos, worst = {}, WorstPhotos()
     areas: dict[tuple[str, ...], list[np.ndarray]] = defaultdict(list)
     subjects, unknown = set(), set()
-    for example in examples:
-        if not (example.labels or example.mask or example.subject or example.tags or example.joints is not None):
-            continue
-        told = subject_class(example) if expect == "subject" else expect
-        result = segment(example.image, expect=told)
-        scores = score(example, result, told)
+    for example, result, scores in run(scored, known):
         photos[example.id] = scores.values
         worst.add(example.id, result, scores)
         subjects.add(example.subject)

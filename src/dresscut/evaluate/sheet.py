@@ -4,10 +4,9 @@ import numpy as np
 from PIL import Image
 
 from dresscut.evaluate.scoring import Scores
-from dresscut.paper.resample import resized
-from dresscut.paper.tint import BLUE, GREEN, RED, Layer, tinted
+from dresscut.resample import rescale
 from dresscut.result import Segmentation
-from dresscut.sheet import picture_sheet
+from dresscut.sheet import BLUE, GREEN, RED, Layer, picture_sheet, tinted
 
 _COUNT = 20
 _MISTAKES = 5  # places kept for wrong names, which would otherwise crowd out poor masks or be crowded out
@@ -39,9 +38,9 @@ class WorstPhotos:
         """Lowest IoU first, then wrong names. Green is right, red is extra and blue is missed."""
         masks = [panel for _, panel in self._masks[: _COUNT - len(self._mistakes[:_MISTAKES])]]
         panels = (masks + self._mistakes)[:_COUNT]
-        return picture_sheet(panels or [(Image.new("RGB", (1, 1), "white"), "no wrong photo")], 5, _CELL)
+        return picture_sheet(panels, 5, _CELL, "no wrong photo")
 
 
 def _panel(caption: str, result: Segmentation, layers: list[Layer]) -> _Panel:
     scale = min(_CELL[0] / result.width, _CELL[1] / result.height)
-    return tinted(resized(result.photo.rgb, scale), layers), caption
+    return tinted(rescale(result.photo.rgb, scale), layers), caption

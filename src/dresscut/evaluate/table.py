@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from dresscut.paper.grabcut import grab_cut
 from dresscut.paper.model import Model
 from dresscut.paper.pipeline import Stages, find_person
 from dresscut.paper.settings import DEFAULT, PAPER
+from dresscut.parallel import Run
 from dresscut.photo import read_photo
 
 COLUMNS = ("tp", "tn", "jaccard")
@@ -28,30 +30,16 @@ _PLAIN_FIT, _PLAIN_MU = Fit(40), 1.0
 Table = dict[str, dict[str, dict[str, Figure]]]
 
 
-def paper_table(examples: Iterable[Example], model: Model) -> Table:
+def paper_table(examples: Iterable[Example], model: Model, run: Run = map) -> Table:
     """Figures by settings, row and column, over the photos that show the model's garment in plain view.
 
     TP is counted over the garment, TN inside the parts' envelope, and Jaccard over the photo. A photo on which no
     person is found scores 0, 1 and 0.
     """
     rows = defaultdict(list)
-    for example in examples:
-        truth = example.truth(model.item) if example.subject in (model.item, None) else None
-        if truth is None or not truth.any():
-            continue
-        photo = read_photo(example.image)
-        known = example.labels() != IGNORE if example.labels else np.ones_like(truth)
-        sized(truth, example, photo)
-        found = find_person(photo, model)
-        if found is None:
-            for key in ((name, stage) for name in _SETTINGS for stage in _STAGES):
-                rows[key].append((0.0, 1.0, 0.0))
-            continue
-        layout = lay_out(photo.rgb, found.centres, found.side)
-        others = layout.enlarge(layout.envelope, truth.shape) & known & ~truth
-        for key, small in _masks(layout, model):
-            mask = layout.enlarge(small, truth.shape) & known
-            rows[key].append((share(mask, truth), share(~mask, others), iou(mask, truth)))
+    for scores in run(partial(_score, model), examples):
+        for key, row in scores.items():
+            rows[key].append(row)
     if not rows:
         raise DresscutError(f"nothing to measure: no photo has a mask of {model.item!r} in plain view")
     return {
@@ -85,6 +73,21 @@ def table_record(table: Table) -> dict[str, Any]:
         for column, figure in row.items()
     }
     return {"format_version": FORMAT_VERSION, "figures": figures}
+
+
+def _score(model: Model, example: Example) -> dict[tuple[str, str], tuple[float, float, float]]:
+    truth = example.truth(model.item) if example.subject in (model.item, None) else None
+    if truth is None or not truth.any():
+        return {}
+    photo = read_photo(example.image)
+    known = example.labels() != IGNORE if example.labels else np.ones_like(truth)
+    sized(truth, example, photo)
+    if (found := find_person(photo, model)) is None:
+        return {(name, stage): (0.0, 1.0, 0.0) for name in _SETTINGS for stage in _STAGES}
+    layout = lay_out(photo.rgb, found.centres, found.side)
+    others = layout.enlarge(layout.envelope, truth.shape) & known & ~truth
+    masks = ((key, layout.enlarge(small, truth.shape) & known) for key, small in _masks(layout, model))
+    return {key: (share(mask, truth), share(~mask, others), iou(mask, truth)) for key, mask in masks}
 
 
 def _masks(layout: Layout, model: Model) -> Iterator[tuple[tuple[str, str], np.ndarray]]:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from dresscut.geometry import box_slices
 from dresscut.names import CLASSES, JOINTS
-from dresscut.result import Person, Segmentation, box_slices
+from dresscut.result import Person, Segmentation
 
 SIDES = ("left", "right")
 _SIDED = tuple(f"{side} {part}" for part in ("arm", "hand", "leg", "foot", "shoe", "legwear") for side in SIDES)

@@ -9,15 +9,28 @@ from pycocotools import mask as coco_mask
 
 from dresscut.formats.masks import chosen
 from dresscut.names import CLASSES, NOT_GARMENTS
-from dresscut.result import Garment, Segmentation, box_slices, mask_box
+from dresscut.result import Garment, Segmentation
 
 
 def encode_rle(mask: np.ndarray) -> dict[str, Any]:
     """A bool mask as COCO's compressed RLE, ready for JSON: `{"size": [height, width], "counts": text}`."""
-    columns = np.zeros(mask.shape, np.uint8, order="F")
-    if box := mask_box(np.ascontiguousarray(mask, bool)):
-        columns[box_slices(box)] = mask[box_slices(box)]
-    return {"size": list(mask.shape), "counts": coco_mask.encode(columns)["counts"].decode()}
+    return _rle(np.ascontiguousarray(mask, bool), (0, 0), mask.shape)
+
+
+def garment_rle(result: Segmentation, garment: Garment) -> dict[str, Any]:
+    """`encode_rle(garment.mask)`, in a time that follows the garment's size and not the photo's."""
+    return _rle(garment.crop, garment.box[:2], result.region_map.shape)
+
+
+def _rle(crop: np.ndarray, corner: tuple[int, int], shape: tuple[int, ...]) -> dict[str, Any]:
+    """pycocotools finds runs only in a whole, transposed mask, so they are found here and it compresses them."""
+    padded = np.pad(crop, ((1, 1), (0, 0)))
+    rows, columns = np.divmod(np.flatnonzero(padded[1:] != padded[:-1]), crop.shape[1])
+    # A run that goes on from the foot of one column to the head of the next changes twice at one place.
+    places, times = np.unique((columns + corner[0]) * shape[0] + rows + corner[1], return_counts=True)
+    counts = np.trim_zeros(np.diff(places[times == 1], prepend=0, append=shape[0] * shape[1]), "b")
+    packed = coco_mask.frPyObjects({"size": list(shape), "counts": counts}, *shape)
+    return {"size": list(shape), "counts": packed["counts"].decode()}
 
 
 def coco_entry(result: Segmentation, file_name: str, garments: Sequence[Garment] | None = None) -> dict[str, Any]:
@@ -28,7 +41,7 @@ def coco_entry(result: Segmentation, file_name: str, garments: Sequence[Garment]
         "annotations": [
             {
                 "label": garment.label,
-                "segmentation": encode_rle(garment.mask),
+                "segmentation": garment_rle(result, garment),
                 "area": garment.area,
                 "bbox": [*garment.box[:2], garment.box[2] - garment.box[0], garment.box[3] - garment.box[1]],
                 "iscrowd": 0,

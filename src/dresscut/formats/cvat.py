@@ -7,8 +7,8 @@ import zlib
 from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
+from dresscut.encoding import encode
 from dresscut.formats.masks import Colour, chosen, painted, voc_colour
-from dresscut.formats.publish import encode
 from dresscut.names import CLASSES, GARMENTS
 from dresscut.overlay import class_colour
 from dresscut.result import Garment, Segmentation

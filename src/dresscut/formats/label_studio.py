@@ -1,8 +1,8 @@
 """Label Studio's tasks, with brush masks as predictions."""
 
 from collections.abc import Sequence
+from html import escape
 from typing import Any
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def label_studio_task(
 def label_studio_config(classes: Sequence[str]) -> str:
     """The XML of a project's labelling interface."""
     labels = "".join(
-        f'    <Label value={quoteattr(name)} background="#{bytes(class_colour(index)).hex()}"/>\n'
+        f'    <Label value="{escape(name)}" background="#{bytes(class_colour(index)).hex()}"/>\n'
         for index, name in enumerate(classes)
         if name not in NOT_GARMENTS
     )

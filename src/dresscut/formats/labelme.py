@@ -4,8 +4,8 @@ import base64
 from collections.abc import Sequence
 from typing import Any
 
+from dresscut.encoding import encode
 from dresscut.formats.masks import binary_mask, chosen
-from dresscut.formats.publish import encode
 from dresscut.result import Garment, Segmentation
 
 

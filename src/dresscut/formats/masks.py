@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from PIL import Image
 
-from dresscut.result import Garment, Segmentation, box_slices
+from dresscut.geometry import box_slices
+from dresscut.result import Garment, Segmentation
 
 Colour = tuple[int, int, int]
 
@@ -38,9 +40,10 @@ def chosen(result: Segmentation, garments: Sequence[Garment] | None) -> Sequence
     return result.garments if garments is None else garments
 
 
-def painted(result: Segmentation, colours: Sequence[tuple[Garment, Colour]]) -> Image.Image:
-    """An RGB image with each garment in its colour, on black."""
+def painted(result: Segmentation, colours: Sequence[tuple[Garment, Colour]]) -> np.ndarray:
+    """Uint8 RGB with each garment in its colour, on black."""
     rgb = np.zeros((result.height, result.width, 3), np.uint8)
     for garment, colour in colours:
-        rgb[box_slices(garment.box)][garment.crop] = colour
-    return Image.fromarray(rgb)
+        window = rgb[box_slices(garment.box)]
+        cv2.add(window, np.array([*colour, 0], float), window, garment.crop.view(np.uint8))
+    return rgb

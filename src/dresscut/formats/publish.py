@@ -1,21 +1,17 @@
 """A cut-out as a finished picture: cropped, on a colour, at a size, in a file type."""
 
-import io
 import re
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
-from PIL import Image, ImageCms, ImageColor
+from PIL import Image, ImageColor
 
+from dresscut.encoding import SUFFIXES, encode
 from dresscut.errors import DresscutError
-from dresscut.formats.png import png
+from dresscut.geometry import box_slices, mask_box
 from dresscut.names import check_name
 from dresscut.photo import MAX_PIXELS
-from dresscut.result import box_slices, mask_box
-
-SUFFIXES = {"png": ".png", "webp": ".webp", "jpeg": ".jpg"}
 
 _FAINT = 15  # alpha up to this does not count towards a garment's extent
 
@@ -96,28 +92,3 @@ def published_file(cutout: np.ndarray, look: Look) -> bytes:
     """The file of an RGBA cut-out in a look."""
     plain = not (look.crop or look.canvas or look.colour())
     return encode(cutout if plain else publish(cutout, look), look.type, look.quality)
-
-
-def encode(picture: Image.Image | np.ndarray, type: str = "png", quality: int = 92) -> bytes:
-    """A picture as the bytes of a file. Colour is marked as sRGB, and there is no other metadata."""
-    if type == "png" and (isinstance(picture, np.ndarray) or picture.mode != "P"):
-        return png(np.asarray(picture))
-    if isinstance(picture, np.ndarray):
-        picture = Image.fromarray(picture)
-    file, profile = io.BytesIO(), _srgb_profile() if picture.mode in ("RGB", "RGBA") else None
-    if type == "png":
-        picture.save(file, "PNG", compress_level=2)
-    elif type == "webp":
-        if max(picture.size) > 16383:
-            raise DresscutError(f"WebP holds at most 16383 pixels a side, not {max(picture.size)}; give --canvas")
-        picture.save(file, "WEBP", quality=quality, icc_profile=profile, exif=b"", xmp=b"")
-    else:
-        picture.save(file, "JPEG", quality=quality, subsampling=0, icc_profile=profile, xmp=b"", comment=b"")
-    return file.getvalue()
-
-
-@cache
-def _srgb_profile() -> bytes:
-    """With a fixed date in its header, so that the same picture always gives the same bytes."""
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    return profile[:24] + np.array([2000, 1, 1, 0, 0, 0], ">u2").tobytes() + profile[36:]

@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from dresscut.encoding import encode
 from dresscut.formats.body import body_parts, part_mask
 from dresscut.formats.masks import binary_mask, chosen, palette_image
 from dresscut.formats.openpose import keypoints, pose_document, pose_drawing
 from dresscut.formats.parsing import VITON, parse_ids
-from dresscut.formats.publish import Look, encode, publish
+from dresscut.formats.publish import Look, publish
 from dresscut.formats.repaint import CLOTHES, repaint_mask
 from dresscut.photo import Photo
 from dresscut.result import Garment, Pose, Region, Segmentation

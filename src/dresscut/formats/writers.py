@@ -11,9 +11,10 @@ from urllib.parse import quote
 
 import numpy as np
 
+from dresscut.encoding import SUFFIXES, encode
 from dresscut.formats import coco, cvat, label_studio, labelme, parsing, repaint, viton, yolo
 from dresscut.formats.masks import binary_mask
-from dresscut.formats.publish import SUFFIXES, Look, encode, published_file
+from dresscut.formats.publish import Look, published_file
 from dresscut.formats.selection import Piece, merge
 from dresscut.matte import cut_out_pixels
 from dresscut.model_files import ModelPaths

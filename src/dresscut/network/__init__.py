@@ -3,9 +3,8 @@
 from dresscut.model_files import ModelPaths
 from dresscut.network.models import load_models
 from dresscut.network.pipeline import segment
-from dresscut.network.session import set_threads
 
-__all__ = ["load_models", "network_identity", "segment", "set_threads"]
+__all__ = ["load_models", "network_identity", "segment"]
 
 
 def network_identity(model: ModelPaths = None) -> str:

@@ -6,21 +6,23 @@ only the tiles that an edge crosses are settled again at full size.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from dresscut import contour
-from dresscut.network.framing import resampled, resize
-from dresscut.result import Box, box_slices, mask_box
+from dresscut.geometry import Box, box_slices, grown, mask_box, moved
+from dresscut.resample import regrid, shrink
 
 WORKING_SIDE = 1000
 TILE = 192
 CRUMB = 0.004  # of a garment's largest piece
 OUTLINE = 0  # the id of the subject as a whole, where a region map has background
+_PLAY = 3  # working pixels by which an edge may still move at full size
 _FAR = -40.0  # a field's value outside its box
 
 
@@ -63,18 +65,13 @@ def paint(
     garments: the ids that get a contour of their own.
     """
     fields = _priors(planes, box, garments, tuning)
-    width, height = box[2] - box[0], box[3] - box[1]
-    scale = min(WORKING_SIDE / max(width, height), 1)
-    size = (max(round(width * scale), 1), max(round(height * scale), 1))
-    window = tuning.window * max(size)
-    ids, fields = _settle(
-        resize(rgb[box_slices(box)], size), box, fields, window, tuning.steps, tuning, region_map.dtype
-    )
+    target, small = region_map[box_slices(box)], shrink(rgb[box_slices(box)], WORKING_SIDE)
+    window = tuning.window * max(small.shape[:2])
+    ids, fields = _settle(small, box, fields, window, tuning.steps, tuning, region_map.dtype)
     _sweep(ids, garments)
-    if scale < 1:
+    if ids.shape != target.shape:
         ids = _enlarge(ids, rgb, box, fields, window, tuning)
-    target = region_map[box_slices(box)]
-    np.copyto(target, ids, where=target == 0)
+    cv2.copyTo(ids, (target == 0).view(np.uint8), target)
 
 
 def _priors(planes: Mapping[int, np.ndarray], box: Box, garments: set[int], tuning: Tuning) -> dict[int, _Field]:
@@ -103,9 +100,10 @@ def _settle(
     ids, best, outline = np.zeros(shape, dtype), np.full(shape, 2 * _FAR, np.float32), np.zeros(shape, bool)
     settled = {}
     for region, field in fields.items():
-        prior = resampled(field.values, field.box, box, shape, _FAR)
-        if (reach := _reach(prior, math.ceil(window / 2))) is None:
+        prior = regrid(field.values, field.box, box, shape, _FAR)
+        if (likely := mask_box(prior > -1.5)) is None:
             continue
+        reach = grown(likely, math.ceil(window / 2), shape)
         part = box_slices(reach)
         values = prior = prior[part]
         for _ in range(steps * field.moves):
@@ -137,35 +135,31 @@ def _sweep(ids: np.ndarray, garments: set[int]) -> None:
         ids[crumbs] = cv2.dilate(ids, np.ones((7, 7), np.uint8))[crumbs]
 
 
-def _reach(prior: np.ndarray, room: int) -> Box | None:
-    """The box that a region's contour can reach."""
-    if (box := mask_box(prior > -1.5)) is None:
-        return None
-    height, width = prior.shape
-    return max(box[0] - room, 0), max(box[1] - room, 0), min(box[2] + room, width), min(box[3] + room, height)
-
-
 def _enlarge(
     ids: np.ndarray, rgb: np.ndarray, box: Box, fields: Mapping[int, _Field], window: float, tuning: Tuning
 ) -> np.ndarray:
-    """The working-size ids at full size, with one more step of each contour in the tiles that it crosses."""
+    """The working-size ids at full size, with one more step of each contour along its way."""
     left, top, right, bottom = box
-    full = cv2.resize(ids, (right - left, bottom - top), interpolation=cv2.INTER_NEAREST)
-    zoom = len(full) / len(ids)
-    tile = math.ceil(TILE * max(zoom / 6, 1))
-    halo = math.ceil(max(window / 2, 2 * zoom))
-    for y in range(0, full.shape[0], tile):
-        for x in range(0, full.shape[1], tile):
-            x0, y0 = max(x - halo, 0), max(y - halo, 0)
-            x1, y1 = min(x + tile + halo, full.shape[1]), min(y + tile + halo, full.shape[0])
-            near = np.unique(ids[int(y0 / zoom) : math.ceil(y1 / zoom) + 1, int(x0 / zoom) : math.ceil(x1 / zoom) + 1])
-            if len(near) < 2:
-                continue
-            here = {n: fields[n] for n in near.tolist() if n != OUTLINE}
-            here[OUTLINE] = fields[OUTLINE]._replace(moves=OUTLINE in near)
-            if len(near) == 2 and OUTLINE in near:  # one region against the background has the outline's edge
-                here[int(near[1])] = here[int(near[1])]._replace(moves=False)
-            frame = (left + x0, top + y0, left + x1, top + y1)
-            fine, _ = _settle(rgb[box_slices(frame)], frame, here, 2 * halo, min(tuning.steps, 1), tuning, ids.dtype)
-            full[y : y + tile, x : x + tile] = fine[y - y0 :, x - x0 :][:tile, :tile]
+    full = cv2.resize(ids, (right - left, bottom - top), interpolation=cv2.INTER_NEAREST_EXACT)
+    zoom = np.tile(np.divide(full.shape, ids.shape)[::-1], 2)
+    halo = math.ceil(max(window / 2, 2 * zoom[0]))
+    band = cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, np.ones((2 * _PLAY + 1,) * 2, np.uint8)) > 0
+    for cells in _tiles(band, math.ceil(TILE / min(zoom[0], 6))):
+        tile: Box = tuple(np.rint(cells * zoom).astype(int).tolist())
+        around = grown(tile, halo, full.shape)
+        near = np.unique(ids[box_slices(grown(cells, _PLAY, ids.shape))])
+        here = {n: fields[n] for n in near.tolist() if n != OUTLINE}
+        here[OUTLINE] = fields[OUTLINE]._replace(moves=OUTLINE in near)
+        if len(near) == 2 and OUTLINE in near:  # one region against the background has the outline's edge
+            here[int(near[1])] = here[int(near[1])]._replace(moves=False)
+        frame = moved(around, left, top)
+        fine, _ = _settle(rgb[box_slices(frame)], frame, here, 2 * halo, min(tuning.steps, 1), tuning, ids.dtype)
+        full[box_slices(tile)] = fine[box_slices(moved(tile, -around[0], -around[1]))]
     return full
+
+
+def _tiles(band: np.ndarray, side: int) -> Iterator[Box]:
+    """In each square of a grid, the box of the band's cells."""
+    for y, x in product(range(0, band.shape[0], side), range(0, band.shape[1], side)):
+        if box := mask_box(band[y : y + side, x : x + side]):
+            yield moved(box, x, y)

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dresscut.errors import DresscutError
-from dresscut.model_files import ModelPaths, model_files
+from dresscut.model_files import ModelPaths, model_files, stamp
 from dresscut.names import CLASSES
-from dresscut.network.session import SHIPPED, Network, load_network, stamp
+from dresscut.network.session import SHIPPED, Network, load_network
 from dresscut.network.taught.model import TaughtClass, read_taught
 
 MOST_TAUGHT = 255 - len(CLASSES)  # so that labels fit in eight bits
@@ -47,5 +47,5 @@ def load_models(model: ModelPaths) -> Models:
 
 
 @lru_cache(maxsize=MOST_TAUGHT)
-def _load_taught(path: Path, _stamp: tuple[int, int], network: Path, _identity: str) -> TaughtClass:
+def _load_taught(path: Path, _stamp: object, network: Path, _identity: str) -> TaughtClass:
     return read_taught(path).for_network(load_network(network))

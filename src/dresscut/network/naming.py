@@ -15,6 +15,7 @@ import numpy as np
 from dresscut.names import CLASSES, GARMENTS, NOT_GARMENTS
 from dresscut.network.fabric import one_cloth
 from dresscut.network.subjects import Subject
+from dresscut.odds import logistic
 
 CLOTHES = ("top", "outerwear", "dress", "jumpsuit", "skirt", "pants")
 # What the network mistakes each one-piece for.
@@ -58,7 +59,7 @@ def class_scores(subject: Subject, settings: Mapping[str, Any]) -> dict[str, flo
     """The chance that the subject shows each garment class."""
     weights = np.array([settings["weights"][name] for name in GARMENTS])
     logits = (evidence(subject)[len(NOT_GARMENTS) :] * weights).sum(axis=1)
-    return dict(zip(GARMENTS, (0.5 + 0.5 * np.tanh(logits / 2)).tolist(), strict=True))
+    return dict(zip(GARMENTS, logistic(logits).tolist(), strict=True))
 
 
 def name_outfit(subject: Subject, settings: Mapping[str, Any], expect: str | None = None) -> Outfit:

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dresscut.geometry import Box
 from dresscut.model_files import ModelPaths
 from dresscut.names import CLASSES, GARMENTS, NOT_GARMENTS, check_name
 from dresscut.network import edges
-from dresscut.network.framing import resampled
 from dresscut.network.models import Models, load_models
 from dresscut.network.naming import Outfit, name_outfit
 from dresscut.network.plain import product_chance
@@ -17,7 +17,9 @@ from dresscut.network.subjects import Subject, find_subjects, pose
 from dresscut.network.taught.classifier import Sight
 from dresscut.network.taught.finding import find_loose, mark_on_subjects
 from dresscut.photo import Photo
-from dresscut.result import Box, Pose, Region, Segmentation, View
+from dresscut.resample import regrid
+from dresscut.result import Pose, Region, Segmentation
+from dresscut.views import View
 
 UNRECOGNISED = 0.05  # the score of a product that only its plain background gave away
 
@@ -95,7 +97,7 @@ def _lone_product(photo: Photo, found: Sequence[Found], expect: str) -> list[Fou
     if score > 0.9 or (chance := product_chance(photo.rgb)) is None:
         return []
     whole = (0, 0, photo.rgb.shape[1], photo.rgb.shape[0])
-    known = sum((resampled(1 - one.outfit.planes["background"], one.box, whole, chance.shape, 0) for one in claims), 0)
+    known = sum((regrid(1 - one.outfit.planes["background"], one.box, whole, chance.shape, 0) for one in claims), 0)
     if np.sum(chance * known) > 0.8 * chance.sum():
         return []
     chance = np.clip(np.maximum(chance, known), 0, 1)

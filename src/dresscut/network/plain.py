@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from dresscut.network.framing import resize
+from dresscut.odds import logistic
+from dresscut.resample import resize
 
 SIDE = 500
 PLAIN_SHARE = 0.9  # of the photo's rim, that must be one smooth wall
@@ -31,4 +32,4 @@ def product_chance(rgb: np.ndarray) -> np.ndarray | None:
     product = (away > bar).view(np.uint8)
     if not cv2.erode(product, np.ones((2, 2), np.uint8)).any() or np.ptp(cv2.Laplacian(away, -1)) < 4:
         return None  # noise, or a vignette
-    return 0.5 + 0.5 * np.tanh(np.clip(3 * (away / bar - 1), -3, 3))
+    return logistic(np.clip(6 * (away / bar - 1), -6, 6))

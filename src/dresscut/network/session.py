@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from dresscut.cores import usable_cores
+from dresscut.cores import SHARE
 from dresscut.errors import DresscutError
-from dresscut.network.framing import grid_size, resize
-from dresscut.result import Box, box_slices
+from dresscut.geometry import Box, box_slices
+from dresscut.model_files import stamp
+from dresscut.network.framing import grid_size
+from dresscut.resample import resize
 
 SHIPPED = Path(__file__).parent / "weights" / "network.onnx"
 FORMAT = 1
 METADATA_KEY = "dresscut"
 
-_threads = 0
 _loading = threading.Lock()
 
 
@@ -56,16 +57,15 @@ class Look:
 class Network:
     """An ONNX file that `dresscut train` wrote. `settings` holds what was fitted after training."""
 
-    def __init__(self, path: Path, threads: int = 0) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or usable_cores()
-        options.enable_mem_pattern = False  # it keeps a plan for each input shape, and shapes vary without end
-        options.log_severity_level = 4
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._sessions: dict[int, onnxruntime.InferenceSession] = {}
+        self._opening = threading.Lock()
+        self._stamp = stamp(path)
         try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-            self.settings: dict[str, Any] = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            self.settings: dict[str, Any] = json.loads(
+                self._session().get_modelmeta().custom_metadata_map[METADATA_KEY]
+            )
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise DresscutError(f"{path}: not a network that dresscut train wrote") from error
         if self.settings["format"] > FORMAT:
@@ -79,30 +79,30 @@ class Network:
     def look(self, rgb: np.ndarray, box: Box, tokens: int) -> Look:
         """Run the network on one part of a photo, resampled to about `tokens` patches."""
         picture = resize(rgb[box_slices(box)], grid_size(box[2] - box[0], box[3] - box[1], tokens))
-        return Look(box, picture, *self._session.run(None, {"rgb": picture}))
+        return Look(box, picture, *self._session().run(None, {"rgb": picture}))
 
-
-def set_threads(count: int) -> None:
-    """Set the threads that each run of the network uses: 1 when photos run in parallel, 0 for all cores."""
-    global _threads
-    _threads = count
+    def _session(self) -> onnxruntime.InferenceSession:
+        """A session's threads are fixed, so there is one for each number of them that is called for."""
+        threads = SHARE.threads()
+        with self._opening:
+            if threads not in self._sessions:
+                if self._sessions and stamp(self.path) != self._stamp:  # the file now holds other weights
+                    return next(iter(self._sessions.values()))
+                options = onnxruntime.SessionOptions()
+                options.intra_op_num_threads = threads
+                options.enable_mem_pattern = False  # it keeps a plan for each input shape, and shapes vary without end
+                options.log_severity_level = 4
+                options.add_session_config_entry("session.force_spinning_stop", "1")
+                self._sessions[threads] = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+            return self._sessions[threads]
 
 
 def load_network(path: Path = SHIPPED) -> Network:
     """The network in a file, loaded once for all threads until the file changes."""
     with _loading:
-        return _load(path, stamp(path), _threads)
+        return _load(path, stamp(path))
 
 
 @lru_cache(maxsize=2)
-def _load(path: Path, _stamp: tuple[int, int], threads: int) -> Network:
-    return Network(path, threads)
-
-
-def stamp(path: Path) -> tuple[int, int]:
-    """What changes when a model file does."""
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise DresscutError(f"{path}: {error.strerror}") from error
-    return status.st_mtime_ns, status.st_size
+def _load(path: Path, _stamp: object) -> Network:
+    return Network(path)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from dresscut.geometry import Box, mask_box, union_box
 from dresscut.names import CLASSES, JOINTS
-from dresscut.network.framing import CELL, STRIDE, close_up, resampled
+from dresscut.network.framing import CELL, STRIDE, close_up
 from dresscut.network.session import Look, Network
-from dresscut.result import Box, Pose, mask_box, union_box
+from dresscut.odds import logistic
+from dresscut.resample import regrid
+from dresscut.result import Pose
 
 GLANCE_TOKENS = 190
 SEARCH_TOKENS = 480
@@ -100,7 +103,7 @@ def pose(subject: Subject) -> Pose:
     look = subject.look
     rows, columns = look.joints.shape[1:]
     own = cv2.resize(1 - subject.chances[0], (columns, rows), interpolation=cv2.INTER_AREA)
-    heat = cv2.dilate(own, np.ones((3, 3), np.uint8)) * (0.5 + own / 2) / (1 + np.exp(-look.joints))
+    heat = cv2.dilate(own, np.ones((3, 3), np.uint8)) * (0.5 + own / 2) * logistic(look.joints)
     ys, xs = np.indices((rows, columns))
     peak_y, peak_x = np.unravel_index(heat.reshape(len(heat), -1).argmax(axis=1), (rows, columns))
     weights = heat**2 * (np.hypot(xs - peak_x[:, None, None], ys - peak_y[:, None, None]) < 3) + 1e-20
@@ -121,7 +124,7 @@ def _is_small(box: Box, glance: Look) -> bool:
 def _repeats(look: Look, earlier: Look) -> bool:
     """Whether a look found the same subject as an earlier one."""
     own = _own(look)
-    claimed = resampled(_own(earlier).astype(np.float32), earlier.box, look.box, own.shape, 0)
+    claimed = regrid(_own(earlier).astype(np.float32), earlier.box, look.box, own.shape, 0)
     return bool(claimed[own].mean() > 0.7)
 
 
@@ -129,8 +132,8 @@ def _share_out(look: Look, looks: list[Look]) -> Subject:
     rival = np.full_like(look.framed, UNCLAIMED)
     for other in looks:
         if other is not look:
-            rival = np.maximum(rival, resampled(other.framed, other.box, look.box, rival.shape, UNCLAIMED))
-    own = 0.5 + 0.5 * np.tanh(look.framed - rival)
+            rival = np.maximum(rival, regrid(other.framed, other.box, look.box, rival.shape, UNCLAIMED))
+    own = logistic(2 * (look.framed - rival))
     chances = look.chances * own
     chances[0] += 1 - own
     return Subject(look, chances)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from dresscut.paper.resample import resized
 from dresscut.paper.skeleton import ANKLE, CHEST, HEAD, NECK, OTHER_SIDE, PARTS, SHOULDER, both_sides
+from dresscut.resample import rescale
 
 SIDE = 40
 TOP, BOTTOM, BOXES = PARTS, PARTS + 1, PARTS + 2
@@ -110,7 +110,7 @@ def lay_out(rgb: np.ndarray, centres: np.ndarray, side: float) -> Layout:
     low = np.clip(centres.min(axis=0) - _MARGIN * side, 0, size - 1).astype(int)
     high = np.clip(centres.max(axis=0) + _MARGIN * side, low + 1, size).astype(int)
     window = slice(low[1], high[1]), slice(low[0], high[0])
-    picture = resized(rgb[window], SIDE / side)
+    picture = rescale(rgb[window], SIDE / side)
     return Layout(picture, window, (centres - low) * picture.shape[1::-1] / (high - low))
 
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from dresscut.contour import Fit, step
+from dresscut.odds import logistic
 from dresscut.paper.boxes import BOTTOM, BOXES, Layout
 from dresscut.paper.fabric import colour_bins, odds_table
 from dresscut.paper.settings import Settings
@@ -59,7 +60,7 @@ def length_price(layout: Layout, decisions: np.ndarray, settings: Settings) -> n
     Equation 2 is a length too, weighted by 0.5 on the SVMs' frontier and by up to 1 away from it.
     """
     stiffness = layout.blend(_STIFFNESS, np.ones(layout.shape, np.float32), 0.1)
-    return settings.mu * stiffness + settings.frontier * expit(np.abs(decisions))
+    return settings.mu * stiffness + settings.frontier * logistic(np.abs(decisions))
 
 
 def prior(

@@ -9,8 +9,8 @@ from dresscut.paper.fabric import torso_likeness
 from dresscut.paper.hog import CELL, cell_features
 from dresscut.paper.inference import FILTER, Mixture, Placement, best_pose, responses
 from dresscut.paper.presence import portrait
-from dresscut.paper.resample import resized
 from dresscut.paper.skeleton import ANKLE, HEAD, PARENTS, PART, PERSON, both_sides
+from dresscut.resample import rescale
 
 OVERHANG = 1  # cells by which a part's centre may lie past the photo's edge
 POSE_WEIGHT = 2.0  # of the mixture's score in the odds of a person, against 1 for the template's
@@ -66,7 +66,7 @@ def detect(rgb: np.ndarray, detector: Detector) -> Detection | None:
     heights = heights[(widths >= PART) & (heights * widths <= _MOST_CELLS * CELL**2) & (heights <= _MOST_ZOOM * height)]
     if not heights.size:
         return None
-    base = resized(rgb, heights[-1] / height) if height > 2 * heights[-1] else rgb
+    base = rescale(rgb, heights[-1] / height) if height > 2 * heights[-1] else rgb
     shrink = np.divide((width, height), base.shape[1::-1])
 
     found: dict[int, Detection] = {}
@@ -111,7 +111,7 @@ def _with_level_hem(mixture: Mixture, scores: np.ndarray) -> tuple[float, Placem
 
 def search_level(rgb: np.ndarray, scale: float, mixture: Mixture, likeness: np.ndarray | None = None) -> Detection:
     """The best pose at one scale, with the mixture's own score. `likeness` is as in `hog.cell_features`."""
-    level = resized(rgb, scale)
+    level = rescale(rgb, scale)
     scores = responses(mixture, level_features(level, likeness))
     score, placement = best_pose(mixture, scores, PARENTS) if likeness is None else _with_level_hem(mixture, scores)
     return Detection(

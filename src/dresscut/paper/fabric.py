@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
+from dresscut.odds import logistic
 from dresscut.paper.skeleton import HEAD, HIP, NECK, SHOULDER, both_sides
 
 _BINS = (16, 32, 32)
@@ -42,4 +43,4 @@ def torso_likeness(rgb: np.ndarray, centres: np.ndarray, side: float) -> np.ndar
     around = line(shoulders, hips + down, 6) & ~line(shoulders, hips + 2 * down, 2.8)
     bins = colour_bins(rgb)
     face = np.tile(bins[line(centres[HEAD], centres[NECK], 0.5)], 4)
-    return 1 / (1 + np.exp(-odds_table(bins[torso], np.append(bins[around], face))))
+    return logistic(odds_table(bins[torso], np.append(bins[around], face)))

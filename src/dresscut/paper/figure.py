@@ -7,11 +7,10 @@ from PIL import Image
 from dresscut.paper.boxes import BOTTOM, TOP, lay_out
 from dresscut.paper.model import Model
 from dresscut.paper.pipeline import Stages, find_person
-from dresscut.paper.resample import resized
 from dresscut.paper.skeleton import NECK, OTHER_SIDE
-from dresscut.paper.tint import BLUE, GREEN, RED, tinted
 from dresscut.photo import Photo
-from dresscut.sheet import picture_sheet
+from dresscut.resample import rescale
+from dresscut.sheet import BLUE, GREEN, RED, picture_sheet, tinted
 
 _ZOOM = 2
 
@@ -23,7 +22,7 @@ def draw_stages(photo: Photo, model: Model) -> Image.Image:
         return picture_sheet([(photo.rgb, "no person found")])
     stages = Stages(lay_out(photo.rgb, found.centres, found.side), model.probability)
     layout = stages.layout
-    picture = resized(layout.rgb, _ZOOM)
+    picture = rescale(layout.rgb, _ZOOM)
 
     parts = _outlined(picture, [(layout.envelope, (255, 255, 255))])
     for box, corners in enumerate(layout.corners):

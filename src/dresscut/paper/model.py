@@ -10,7 +10,7 @@ import numpy as np
 
 from dresscut.errors import DresscutError
 from dresscut.files import atomic_file
-from dresscut.model_files import ModelPaths, model_files
+from dresscut.model_files import ModelPaths, model_files, stamp
 from dresscut.names import CLASSES
 from dresscut.paper import presence
 from dresscut.paper.boxes import BOXES, SIDE
@@ -61,12 +61,11 @@ def load_model(model: ModelPaths = None) -> Model:
     files = model_files(model, (".npz",)) or [SHIPPED]
     if len(files) > 1:
         raise DresscutError(f"the paper's method takes one model, got {len(files)}: {', '.join(map(str, files))}")
-    status = files[0].stat()
-    return _read(files[0], (status.st_ino, status.st_mtime_ns, status.st_size))
+    return _read(files[0], stamp(files[0]))
 
 
 @lru_cache(maxsize=4)
-def _read(path: Path, _revision: tuple[int, int, int]) -> Model:
+def _read(path: Path, _stamp: object) -> Model:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _LARGEST:

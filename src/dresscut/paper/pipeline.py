@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from dresscut.errors import DresscutError
+from dresscut.odds import logistic
 from dresscut.paper import contours, svm
 from dresscut.paper.boxes import Layout, lay_out
 from dresscut.paper.descriptor import describe
@@ -84,5 +84,5 @@ def cut(photo: Photo, model: Model, expect: str | None = None, grabcut: bool = F
     mask = grab_cut(layout) if grabcut else Stages(layout, model.probability).second
     joints = found.centres[JOINT_PARTS]
     pose = Pose(joints, ((joints >= 0) & (joints < size[::-1])).all(axis=1))
-    region = Region(model.item, float(expit(found.score)), 0)
+    region = Region(model.item, float(logistic(found.score)), 0)
     return Segmentation(photo, layout.enlarge(mask, size).view(np.uint8), [region], [pose], model.classes)

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from dresscut.paper.hog import CELL, cell_features
-from dresscut.paper.resample import resized
 from dresscut.paper.skeleton import HEAD, NECK, PART, SHOULDER, both_sides
+from dresscut.resample import rescale
 
 ROWS, COLUMNS = 18, 14
 _ABOVE = 7  # of the rows are above the neck
@@ -20,6 +20,6 @@ def portrait(rgb: np.ndarray, centres: np.ndarray, side: float) -> np.ndarray:
     neck = centres[[HEAD, NECK, NECK, *both_sides(SHOULDER)]].mean(axis=0)
     low = np.clip(neck - 3 * side, 0, np.array(rgb.shape[1::-1]) - 1).astype(int)
     right, bottom = np.maximum(neck + 3 * side, low + 1).astype(int)
-    near = resized(rgb[low[1] : bottom, low[0] : right], PART / side)
+    near = rescale(rgb[low[1] : bottom, low[0] : right], PART / side)
     x, y = (neck - low) * PART / side + (0, (ROWS / 2 - _ABOVE) * CELL)
     return cell_features(cv2.getRectSubPix(near, (COLUMNS * CELL, ROWS * CELL), (x, y)))

@@ -24,7 +24,9 @@ def decision(machine: SVC | OneClassSVM, points: np.ndarray) -> np.ndarray:
     exponent -= gamma * np.einsum("ij,ij->i", support, support)
     exponent -= gamma * np.einsum("ij,ij->i", points, points)[:, None]
     np.maximum(exponent, -30, out=exponent)  # denormal floats are slow
-    return np.exp(exponent, out=exponent) @ machine.dual_coef_[0].astype(np.float32) + np.float32(machine.intercept_[0])
+    weights = machine.dual_coef_[0].astype(np.float32)
+    with np.errstate(invalid="ignore"):  # with five support vectors, OpenBLAS may raise this flag over a right result
+        return np.exp(exponent, out=exponent) @ weights + np.float32(machine.intercept_[0])
 
 
 def voters(box: int) -> list[int]:

@@ -4,8 +4,6 @@ import io
 import os
 from collections.abc import Iterator
 
-from defusedxml import DefusedXmlException, ElementTree
-
 from dresscut.errors import DresscutError
 from dresscut.products.columns import Fields, gather
 from dresscut.table import column_key, read_bytes
@@ -13,6 +11,8 @@ from dresscut.table import column_key, read_bytes
 
 def feed_items(path: str | os.PathLike[str]) -> Iterator[Fields]:
     """The fields of each item. Google's own elements count before those of RSS and Atom that share a name."""
+    from defusedxml import DefusedXmlException, ElementTree
+
     try:
         for _, item in ElementTree.iterparse(io.BytesIO(read_bytes(path).lstrip())):
             if _name(item.tag) in ("item", "entry"):

@@ -14,7 +14,8 @@ import numpy as np
 from cachetools import TTLCache
 from fastapi import HTTPException
 
-from dresscut.correction import Click, apply_click, rename, revised, with_new_garment
+from dresscut.correction import Click, rename
+from dresscut.correction.edits import apply_click, revised, with_new_garment
 from dresscut.errors import DresscutError
 from dresscut.result import Garment, Region, Segmentation
 from dresscut.web.schemas import Edit, NewEdit, RenameEdit

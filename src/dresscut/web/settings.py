@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dresscut.errors import DresscutError
-from dresscut.segmenter import ModelPaths
+from dresscut.model_files import ModelPaths
 
 MEGABYTE = 1_000_000
 

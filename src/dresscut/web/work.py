@@ -10,15 +10,17 @@ from fastapi import HTTPException
 
 from dresscut.catalog import Catalog
 from dresscut.catalog.core import chosen_garments
-from dresscut.catalog.describer import Describer, shrink
+from dresscut.catalog.describer import Describer
 from dresscut.catalog.matches import suggestion_record
+from dresscut.encoding import encode
 from dresscut.errors import DresscutError
-from dresscut.formats.coco import encode_rle
-from dresscut.formats.publish import encode
+from dresscut.formats.coco import garment_rle
+from dresscut.geometry import box_slices, mask_box
 from dresscut.matte import cut_out_pixels
 from dresscut.network import network_identity
 from dresscut.photo import Photo, read_photo
-from dresscut.result import Garment, Segmentation, box_slices, mask_box
+from dresscut.resample import shrink
+from dresscut.result import Garment, Segmentation
 from dresscut.segmenter import segment
 from dresscut.web.kept import KeptResults, Upload, garment_with_id
 from dresscut.web.schemas import (
@@ -93,7 +95,7 @@ class Work:
     def _record(self, upload: Upload, id: str | None) -> dict[str, Any]:
         record = {"photo": upload.name, **upload.result.record()}
         for entry, garment in zip(record["garments"], upload.result.garments, strict=True):
-            entry["segmentation"] = encode_rle(garment.mask)
+            entry["segmentation"] = garment_rle(upload.result, garment)
             if id:
                 entry |= {"id": garment.ids[0], "outline": _outline(upload.result, garment)}
         return record | ({"id": id, "classes": self._describer.garment_classes} if id else {})

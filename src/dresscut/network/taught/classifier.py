@@ -8,11 +8,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from dresscut.geometry import Box, grown
 from dresscut.names import CLASSES
 from dresscut.network.naming import Outfit
 from dresscut.network.session import Look
 from dresscut.network.subjects import Subject, photo_box
-from dresscut.result import Box
+from dresscut.odds import logistic
 
 THRESHOLD = 0.2  # the likeness that scores one half; examples are fitted to 1, and other things to 0
 SPOT = 0.25  # the patch value in a glance that earns a close look
@@ -63,7 +64,7 @@ class Classifier:
         described = direction(describe(sight.subject.look, chance > 0.5)[None], self.centre, self.spread)
         likeness = (kernel(described, self.support) @ self.dual)[0]
         likeness += 0.15 * np.log(min(area / self.area, 0.7))  # a scrap of the usual size is seldom the item
-        return chance, float(0.5 + 0.5 * np.tanh(5 * (likeness - THRESHOLD)))
+        return chance, float(logistic(10 * (likeness - THRESHOLD)))
 
 
 def patch_values(look: Look, weights: np.ndarray) -> np.ndarray:
@@ -84,7 +85,7 @@ def pixel_evidence(sight: Sight, parent: str | None, patch: np.ndarray) -> list[
 def item_chance(sight: Sight, parent: str | None, patch: np.ndarray, pixel: np.ndarray) -> np.ndarray:
     """Where the item would be, if the look shows one."""
     logits = sum(w * plane for w, plane in zip(pixel[:-1], pixel_evidence(sight, parent, patch), strict=True))
-    return 0.5 + 0.5 * np.tanh((logits + pixel[-1]) / 2)
+    return logistic(logits + pixel[-1])
 
 
 def spots(glance: Look, weights: np.ndarray, at_least_one: bool) -> list[Box]:
@@ -102,7 +103,7 @@ def spots(glance: Look, weights: np.ndarray, at_least_one: bool) -> list[Box]:
 def spot_frame(box: Box, width: int, height: int) -> Box:
     """The frame of a loose item's own look: wide, since a glance places it only roughly."""
     room = max(box[2] - box[0], box[3] - box[1]) // 4 + 1
-    return max(box[0] - room, 0), max(box[1] - room, 0), min(box[2] + room, width), min(box[3] + room, height)
+    return grown(box, room, (height, width))
 
 
 def patch_shares(look: Look, plane: np.ndarray) -> np.ndarray:

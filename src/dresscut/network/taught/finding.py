@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dresscut.geometry import Box
 from dresscut.network.naming import Outfit, drop_specks
 from dresscut.network.session import Look, Network
 from dresscut.network.taught.classifier import SPOT_TOKENS, Sight, spot_frame, spots
 from dresscut.network.taught.model import TaughtClass
-from dresscut.result import Box
 
 MOSTLY = 0.75  # an item that takes this share of its parent garment takes the rest too
 

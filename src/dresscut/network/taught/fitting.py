@@ -6,13 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from dresscut.geometry import Box, box_slices, mask_box
 from dresscut.names import CLASSES, GARMENTS
 from dresscut.network.naming import name_outfit
 from dresscut.network.session import Look, Network
 from dresscut.network.subjects import Subject, find_subjects
 from dresscut.network.taught import classifier as parts
 from dresscut.network.taught.classifier import SPOT_TOKENS, Classifier, Sight
-from dresscut.result import Box, box_slices, mask_box
 
 PATCH_PENALTY = 300.0  # per photo that shows the item, so ten are held as firmly as they need
 KERNEL_PENALTY = 0.03

@@ -14,10 +14,11 @@ from PIL import Image
 
 from dresscut.errors import DresscutError
 from dresscut.files import atomic_file
-from dresscut.network.framing import resize
 from dresscut.network.session import Network
 from dresscut.network.taught.classifier import Classifier
 from dresscut.network.taught.fitting import Study, fit
+from dresscut.parallel import spread
+from dresscut.resample import shrink
 
 FORMAT = 1
 LESSON_SIDE = 900
@@ -31,11 +32,9 @@ class Lesson(NamedTuple):
 
     @classmethod
     def of(cls, rgb: np.ndarray, mask: np.ndarray) -> "Lesson":
-        scale = min(LESSON_SIDE / max(mask.shape), 1)
-        size = (max(round(mask.shape[1] * scale), 1), max(round(mask.shape[0] * scale), 1))
         photo, outline = io.BytesIO(), io.BytesIO()
-        Image.fromarray(resize(rgb, size)).save(photo, "JPEG", quality=85)
-        Image.fromarray(resize(mask * np.uint8(255), size) > 127).save(outline, "PNG")
+        Image.fromarray(shrink(rgb, LESSON_SIDE)).save(photo, "JPEG", quality=85)
+        Image.fromarray(shrink(mask * np.uint8(255), LESSON_SIDE) > 127).save(outline, "PNG")
         return cls(photo.getvalue(), outline.getvalue())
 
     def study(self, network: Network) -> Study:
@@ -73,7 +72,7 @@ class TaughtClass:
         """This class, fitted anew from its lessons if it was made for another network."""
         if self.network == network.identity:
             return self
-        if (classifier := fit([lesson.study(network) for lesson in self.lessons])) is None:
+        if (classifier := fit(spread(lambda lesson: lesson.study(network), self.lessons))) is None:
             raise DresscutError(f"{network.path} cannot see {self.name!r} in its examples")
         return replace(self, network=network.identity, classifier=classifier, iou=None)
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 
 from dresscut.dataset import IGNORE, Example
 from dresscut.names import CLASSES, GARMENTS
 from dresscut.network.naming import evidence, name_outfit
 from dresscut.network.subjects import Subject
 from dresscut.network.taught.classifier import describe, pack_usual
+from dresscut.odds import logistic
 from dresscut.training.network.corpus import builtin_labels, certain_tags, kind
 
 # The share of worn outfits labelled without a dress that may be given one. Tags miss some plain dresses, which
@@ -45,7 +45,7 @@ def calibrate(seen: Sequence[tuple[Example, Subject]]) -> dict[str, Any]:
     common = _logistic(x.reshape(-1, x.shape[2]), y.ravel(), _GUESS)
     weights = {name: _logistic(x[n], y[n], common) for n, name in enumerate(GARMENTS)}
     dress = GARMENTS.index("dress")
-    others = expit(x[dress] @ weights["dress"])[~y[dress] & [subject.worn for subject, _ in known]]
+    others = logistic(x[dress] @ weights["dress"])[~y[dress] & [subject.worn for subject, _ in known]]
     needed = float(np.clip(np.quantile(others, 1 - FALSE_DRESS), 0.2, 0.7)) if len(others) > 30 else 0.5
     settings = {"weights": {name: row.round(4).tolist() for name, row in weights.items()}, "dress": round(needed, 4)}
     return settings | {"usual": _usual_garments([subject for _, subject in seen], settings)}
@@ -68,6 +68,6 @@ def _logistic(x: np.ndarray, y: np.ndarray, centre: np.ndarray) -> np.ndarray:
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits, away = x @ weights, weights - centre
         loss = (np.logaddexp(0, logits) - y * logits).sum() + (stiffness * away**2).sum() / 2
-        return loss, x.T @ (expit(logits) - y) + stiffness * away
+        return loss, x.T @ (logistic(logits) - y) + stiffness * away
 
     return minimize(cost, centre, jac=True).x

@@ -13,8 +13,8 @@ from dresscut.dataset import IGNORE, Example, read_label_map
 from dresscut.errors import DresscutError
 from dresscut.files import atomic_file
 from dresscut.names import CLASSES, GARMENTS
-from dresscut.network.framing import resize
 from dresscut.photo import read_photo
+from dresscut.resample import resize
 from dresscut.training.network.figures import ID, Figure, no_joints
 
 LONGEST_SIDE = 900

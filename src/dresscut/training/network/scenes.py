@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from dresscut.dataset import IGNORE
+from dresscut.geometry import Box, mask_box, union_box
 from dresscut.names import JOINTS
-from dresscut.network.framing import CELL, STRIDE, close_up, grid_size, resize
-from dresscut.result import Box, mask_box, union_box
+from dresscut.network.framing import CELL, STRIDE, close_up, grid_size
+from dresscut.resample import resize
 from dresscut.training.network.corpus import Corpus
 from dresscut.training.network.figures import Figure, as_mannequin, as_product, mirrored, reclothed, swatch, tiled
 

@@ -12,9 +12,9 @@ from dresscut.paper.boxes import Layout, lay_out
 from dresscut.paper.detector import Detector, detect
 from dresscut.paper.model import Model
 from dresscut.paper.probability import learn_probability_map
-from dresscut.paper.resample import resized
 from dresscut.paper.skeleton import PART, PERSON, parts_from_joints
 from dresscut.photo import read_photo
+from dresscut.resample import rescale
 from dresscut.segmenter import segment
 from dresscut.training.paper.annotations import STORED, Sample, read_sample
 from dresscut.training.paper.mixture import fit_mixture
@@ -54,7 +54,7 @@ def fit_model(
     hangs = np.mean([sample.edges is not None for sample in shown]) > 0.5
     positives = [_positive(sample, bool(hangs)) for sample in samples]
     photos = (read_photo(example.image).rgb for example in examples if example.subject == "nothing")
-    empty = [resized(rgb, _EMPTY_SIDE / max(rgb.shape)) for rgb in photos]
+    empty = [rescale(rgb, _EMPTY_SIDE / max(rgb.shape)) for rgb in photos]
     report(f"{len(samples)} people, {len(shown)} with a plain outline for {item}; {len(empty)} photos of nobody")
 
     steps = steps or int(np.clip(_STEPS_PER_PHOTO * len(samples), _LEAST_STEPS, _MOST_STEPS))

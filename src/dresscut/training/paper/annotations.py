@@ -9,9 +9,9 @@ from dresscut.dataset import Example
 from dresscut.errors import DresscutError
 from dresscut.names import MIRRORED_JOINTS
 from dresscut.paper import skeleton
-from dresscut.paper.resample import resized
 from dresscut.paper.skeleton import ANKLE, HEAD, HIP, JOINT_PARTS, KNEE, NECK, OTHER_SIDE, SHOULDER, both_sides
 from dresscut.photo import read_photo
+from dresscut.resample import rescale
 
 STORED = 240  # pixels from head to ankles in a sample
 _SPINE = np.array([0.175, 0.36, 0.245, 0.22])  # the usual shares of that in head, torso, thigh and shin
@@ -46,7 +46,7 @@ def read_sample(example: Example, joints: np.ndarray, item: str) -> Sample:
     def crop(image: np.ndarray) -> np.ndarray:
         if image.shape[:2] != rgb.shape[:2]:
             raise DresscutError(f"{example.image}: the photo and its labels differ in size")
-        return resized(image[low[1] : high[1], low[0] : high[0]], STORED / height)
+        return rescale(image[low[1] : high[1], low[0] : high[0]], STORED / height)
 
     joints = (joints - low) * STORED / height
     mask, plain = _garment(example, item)

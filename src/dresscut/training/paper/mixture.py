@@ -16,8 +16,8 @@ from dresscut.paper.detector import cell_centres, level_features
 from dresscut.paper.fabric import torso_likeness
 from dresscut.paper.hog import CELL, CHANNELS
 from dresscut.paper.inference import FILTER, TYPES, Mixture, Placement, best_pose, patches, responses
-from dresscut.paper.resample import resized
 from dresscut.paper.skeleton import ANKLE, CHEST, HEAD, MIRRORED, NECK, PARENTS, PART, PARTS, PERSON, both_sides
+from dresscut.resample import rescale
 from dresscut.training.paper.annotations import STORED
 from dresscut.training.paper.views import Positive, background, distorted
 
@@ -92,7 +92,7 @@ def _learn(
     rgb, centres = distorted(positive, random)
     zoom = PERSON / STORED * 2 ** random.uniform(-0.08, 0.08)
     draw = random.random()
-    level, likeness = resized(rgb, zoom), None
+    level, likeness = rescale(rgb, zoom), None
     if draw >= _EMPTY_SHARE and random.random() < _SECOND_SWEEP_SHARE:
         likeness = torso_likeness(level, centres * zoom + random.normal(0, 2, 2), PART)
     features = level_features(level, likeness)
@@ -105,7 +105,7 @@ def _learn(
         field, loss = level_features(background(empty, rgb, random)), np.float32(1)
     elif draw < _EMPTY_SHARE + _RESCALED_SHARE:
         zoom *= 2 ** (random.choice([-1, 1]) * random.uniform(0.2, 0.6))
-        field = level_features(resized(rgb, zoom), likeness)
+        field = level_features(rescale(rgb, zoom), likeness)
         loss = 0.2 + 0.8 * _misplacement(centres * zoom, field)
     else:
         field, loss = features, _misplacement(centres * zoom, features)

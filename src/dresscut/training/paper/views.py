@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from dresscut.paper.resample import resized
 from dresscut.paper.skeleton import MIRRORED
+from dresscut.resample import rescale
 
 _BACKGROUND = 176  # pixels each way of a view without a person
 
@@ -38,6 +38,6 @@ def distorted(positive: Positive, random: np.random.Generator) -> tuple[np.ndarr
 def background(empty: Sequence[np.ndarray], person: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """A view of nobody: part of an empty photo, or a person's photo upside down, which any set can give."""
     rgb = empty[int(random.integers(len(empty)))] if empty and random.random() < 0.7 else person[::-1]
-    rgb = resized(rgb, _BACKGROUND * 2 ** random.uniform(-0.5, 1.3) / math.sqrt(rgb.shape[0] * rgb.shape[1]))
+    rgb = rescale(rgb, _BACKGROUND * 2 ** random.uniform(-0.5, 1.3) / math.sqrt(rgb.shape[0] * rgb.shape[1]))
     y, x = (random.integers(max(1, length - _BACKGROUND)) for length in rgb.shape[:2])
     return rgb[y : y + _BACKGROUND, x : x + _BACKGROUND][:, :: random.choice([-1, 1])].copy()

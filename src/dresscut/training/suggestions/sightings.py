@@ -14,13 +14,14 @@ import numpy as np
 from dresscut.catalog.appearance import Swatch, garment_swatch, measure, outline, swatch, with_cut
 from dresscut.catalog.describer import main_garment
 from dresscut.dataset import IGNORE, Example
+from dresscut.geometry import Box, box_slices, mask_box
 from dresscut.names import CLASSES, JOINTS
 from dresscut.network.framing import close_up
 from dresscut.network.models import ModelPaths, load_models
 from dresscut.network.subjects import CLOSE_TOKENS
 from dresscut.photo import read_photo
-from dresscut.result import Box, View, box_slices, mask_box
 from dresscut.segmenter import segment
+from dresscut.views import View
 
 # How often each class is chosen when a photo shows it; most photos have shoes, few have a dress.
 _APPEAL = {"dress": 8, "jumpsuit": 8, "top": 3, "skirt": 3, "outerwear": 2, "pants": 2, "bag": 0.4, "shoes": 0.2}

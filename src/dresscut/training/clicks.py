@@ -12,15 +12,17 @@ import typer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from dresscut.clicks import NETWORK_CUES, WEIGHTS, Click, Layers, click_cues
 from dresscut.cores import usable_cores
-from dresscut.correction import apply_click, revised, with_new_garment
+from dresscut.correction.clicks import NETWORK_CUES, WEIGHTS, Click, Layers, click_cues
+from dresscut.correction.edits import apply_click, revised, with_new_garment
 from dresscut.dataset import IGNORE, Example, read_examples
 from dresscut.files import write_atomic
+from dresscut.geometry import box_slices
+from dresscut.model_files import ModelPaths
 from dresscut.names import GARMENTS
 from dresscut.parallel import limit_threads, thread_map
-from dresscut.result import Segmentation, box_slices
-from dresscut.segmenter import ModelPaths, segment
+from dresscut.result import Segmentation
+from dresscut.segmenter import segment
 
 _CELLS_PER_CLICK = 160
 _LEAST_SHARE = 0.002  # of the photo, for a garment to count

@@ -2,7 +2,7 @@
 
 A click marks one pixel as wrong. On a coarse grid around it, each cell gets cues to whether it is wrong in the same
 way: how far it is along paths that cross no colour edge, whether it has the same region, colour and network features.
-A small perceptron, fitted to simulated clicks by `training.suggestions.clicks`, turns the cues into log-odds.
+A small perceptron, fitted to simulated clicks by `training.clicks`, turns the cues into log-odds.
 """
 
 from collections.abc import Sequence
@@ -15,9 +15,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from dresscut.geometry import Box, box_slices, grown, union_box
 from dresscut.names import CLASSES, NOT_GARMENTS
-from dresscut.result import Box, Segmentation, View, box_slices, union_box
-from dresscut.views import closest_view
+from dresscut.resample import cell_at, regrid
+from dresscut.result import Segmentation
+from dresscut.views import View, closest_view
 
 WEIGHTS = Path(__file__).with_name("clicks.npz")
 NETWORK_CUES = 8  # the last cues; zero for a result without views
@@ -72,8 +74,7 @@ def click_cues(result: Segmentation, region: int, click: Click, opposed: Sequenc
     ids: np.ndarray = cv2.resize(result.region_map[box_slices(box)], size, interpolation=cv2.INTER_NEAREST_EXACT)
 
     def place(at: Click) -> tuple[int, int]:
-        row, column = (at.y - box[1]) / height * size[1], (at.x - box[0]) / width * size[0]
-        return int(np.clip(row, 0, size[1] - 1)), int(np.clip(column, 0, size[0] - 1))
+        return cell_at(at.x, at.y, box, ids.shape)
 
     here = place(click)
     ids[here] = result.region_map[spot[1], spot[0]]
@@ -113,7 +114,7 @@ def click_cues(result: Segmentation, region: int, click: Click, opposed: Sequenc
     for plane in (ids == 0, bare[ids], _depth(movable), _depth(same), _colour_odds(lab, inside)):
         cues += [plane, plane[here]]
     label = result.regions[region - 1].label
-    cues += _network_cues(view, box, inside, here, label) if view else [0] * NETWORK_CUES
+    cues += _network_cues(view, box, inside, click, label) if view else [0] * NETWORK_CUES
     values = np.empty((len(cues), np.count_nonzero(movable)), np.float32)
     for row, cue in zip(values, cues, strict=True):
         row[:] = cue[movable] if np.ndim(cue) else cue
@@ -130,7 +131,7 @@ def _zone(result: Segmentation, region: int, spot: Box, view: View | None) -> Bo
         x, y = spot[:2]
         left, top, right, bottom = union_box(boxes) if boxes else (x, y, x, y)
         x0, y0, x1, y1 = min(x0, 2 * x - left), min(y0, 2 * y - top), max(x1, 2 * x - right), max(y1, 2 * y - bottom)
-    return max(0, x0 - margin), max(0, y0 - margin), min(result.width, x1 + margin), min(result.height, y1 + margin)
+    return grown((x0, y0, x1, y1), margin, result.region_map.shape)
 
 
 def _graph(lab: np.ndarray, movable: np.ndarray) -> csr_array:
@@ -156,29 +157,22 @@ def _colour_odds(lab: np.ndarray, inside: np.ndarray) -> np.ndarray:
     return np.log((counts[0][bins] + 2e-3) / (counts[1][bins] + 2e-3))
 
 
-def _network_cues(view: View, box: Box, inside: np.ndarray, here: tuple[int, int], label: str) -> list:
+def _network_cues(view: View, box: Box, inside: np.ndarray, click: Click, label: str) -> list:
     """Likeness to the click and to the garment in the network's features, and how near it came to this class."""
-    size = np.array(inside.shape[::-1])
-
-    def grid_to_view(plane: np.ndarray) -> np.ndarray:
-        per_pixel = np.array(plane.shape[1::-1]) / np.subtract(view.box[2:], view.box[:2])
-        scale = np.subtract(box[2:], box[:2]) / size * per_pixel
-        return np.column_stack([np.diag(scale), np.subtract(box[:2], view.box[:2]) * per_pixel + scale / 2 - 0.5])
+    here = cell_at(click.x, click.y, box, inside.shape)
 
     def on_grid(plane: np.ndarray) -> np.ndarray:
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(plane, grid_to_view(plane), tuple(size), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return regrid(plane, view.box, box, inside.shape)
 
     def at_click(planes: np.ndarray) -> np.ndarray:
-        column, row = np.round(grid_to_view(planes) @ (here[1], here[0], 1)).astype(int)
-        return planes[np.clip(row, 0, planes.shape[0] - 1), np.clip(column, 0, planes.shape[1] - 1)]
+        return planes[cell_at(click.x, click.y, view.box, planes.shape)]
 
     cues = []
     for grid in (view.features, view.texture):
         centred = grid - grid.mean(axis=(0, 1))
         units = centred / (np.linalg.norm(centred, axis=2, keepdims=True) + 1e-6)
         cues.append(on_grid(units @ at_click(units)))
-    cover = cv2.warpAffine(cv2.blur(inside.astype(np.float32), (3, 3)), grid_to_view(units[..., 0]), units.shape[1::-1])
+    cover = regrid(cv2.blur(inside.astype(np.float32), (3, 3)), box, view.box, units.shape[:2], 0)
     likeness = on_grid(units @ (np.tensordot(cover, units, 2) / (cover.sum() + 1e-3)))
     logits = np.moveaxis(view.logits[:, ::2, ::2], 0, 2)
     logits = logits - logits.max(axis=2, keepdims=True)

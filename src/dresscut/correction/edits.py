@@ -1,6 +1,6 @@
-"""Mending a result by hand: clicks that add to a garment or take from it, and new names.
+"""Clicks that add to a garment or take from it, and new names.
 
-The network does not run again. A click becomes a prior (see `clicks`), and the contour settles the edge.
+A click becomes a prior (see `clicks`), and the contour settles the edge.
 """
 
 import math
@@ -10,14 +10,14 @@ from numbers import Real
 import cv2
 import numpy as np
 
-from dresscut.clicks import Click, Layers, click_cues, log_odds, shipped_layers
 from dresscut.contour import Fit, step
+from dresscut.correction.clicks import Click, Layers, click_cues, log_odds, shipped_layers
 from dresscut.errors import DresscutError
-from dresscut.names import NOT_GARMENTS, check_name
-from dresscut.result import Box, Garment, Region, Segmentation, box_slices, mask_box
+from dresscut.geometry import Box, box_slices, mask_box
+from dresscut.names import check_garment
+from dresscut.resample import cell_at, regrid
+from dresscut.result import Garment, Region, Segmentation
 from dresscut.views import closest_view
-
-__all__ = ["Click", "correct", "rename"]
 
 _ROUNDS = 2
 _LEAST_WORKING_PIXELS = 100_000
@@ -43,7 +43,7 @@ def correct(result: Segmentation, garment: Garment | str, clicks: Click | Iterab
 
 def rename(result: Segmentation, garment: Garment | str, label: str) -> Segmentation:
     """A new result in which a garment has another class. If its wearer has one of that class, the two become one."""
-    _check_garment_class(result, label)
+    check_garment(label, result.classes)
     if (region := _region_of(result, garment)) is None:
         raise DresscutError(f"there is no {garment} to rename")
     regions, region_map = list(result.regions), result.region_map
@@ -62,7 +62,7 @@ def revised(result: Segmentation, region_map: np.ndarray, regions: Sequence[Regi
 
 def with_new_garment(result: Segmentation, label: str, clicks: Sequence[Click]) -> tuple[Segmentation, int]:
     """A result with one more region, as yet without pixels, and its id. It belongs to whoever is at the first click."""
-    _check_garment_class(result, label)
+    check_garment(label, result.classes)
     person = None
     for click in _checked(clicks[:1], result):
         around = [p for p in result.people if p.box[0] <= click.x < p.box[2] and p.box[1] <= click.y < p.box[3]]
@@ -126,12 +126,9 @@ def _settle(result: Segmentation, box: Box, movable: np.ndarray, odds: np.ndarra
     lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab).astype(np.float32)
     fixed = cv2.resize(movable.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) == 0
 
-    cells = np.array(odds.shape[::-1]) / np.subtract(grid_box[2:], grid_box[:2])
-    pace = np.array([width, height]) / size * cells
-    matrix = np.column_stack([np.diag(pace), np.subtract(box[:2], grid_box[:2]) * cells + pace / 2 - 0.5])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    field = prior = cv2.warpAffine(odds, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    fit = Fit(weight=0.5, window=max(9.0, 10 / pace[0]), noise=16.0, limit=3.0)
+    field = prior = regrid(odds, grid_box, box, fixed.shape)
+    cell = (grid_box[2] - grid_box[0]) / odds.shape[1] * size[0] / width  # in working pixels
+    fit = Fit(weight=0.5, window=max(9.0, 10 * cell), noise=16.0, limit=3.0)
     for _ in range(_ROUNDS):
         field = step(lab, (field > 0) | fixed, fit, prior, length=0.7)
     return cv2.resize(field, (width, height), interpolation=cv2.INTER_LINEAR) > 0
@@ -150,9 +147,7 @@ def _heir(result: Segmentation, region: int, click: Click) -> int:
     if person is None or not result.views:
         return 0
     view = closest_view(result.views, (int(click.x), int(click.y), int(click.x) + 1, int(click.y) + 1))
-    cells = np.array(view.logits.shape[:0:-1])
-    at = np.subtract(click[:2], view.box[:2]) / np.subtract(view.box[2:], view.box[:2]) * cells
-    column, row = at.astype(int).clip(0, cells - 1)
+    row, column = cell_at(click.x, click.y, view.box, view.logits.shape[1:])
     logits = dict(zip(result.classes, view.logits[:, row, column], strict=False))
     heirs = {0: logits["background"]}
     for n in (n for wearer in result.people if region in wearer.ids for n in wearer.ids if n != region):
@@ -160,17 +155,11 @@ def _heir(result: Segmentation, region: int, click: Click) -> int:
     return max(heirs, key=heirs.__getitem__)
 
 
-def _check_garment_class(result: Segmentation, label: str) -> None:
-    check_name(label, [name for name in result.classes if name not in NOT_GARMENTS], "garment class")
-
-
 def _region_of(result: Segmentation, garment: Garment | str) -> int | None:
     if isinstance(garment, Garment):
-        if garment not in result.garments:
-            raise DresscutError(f"that {garment.label} belongs to another result")
-        return garment.ids[0]
-    _check_garment_class(result, garment)
-    named = [other for other in result.garments if other.label == garment]
+        return result.chosen(garment)[0].ids[0]
+    check_garment(garment, result.classes)
+    named = result.chosen(garment)
     return max(named, key=lambda other: other.area).ids[0] if named else None
 
 

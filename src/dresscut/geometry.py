@@ -1,0 +1,37 @@
+"""Boxes."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+Box = tuple[int, int, int, int]
+"""x0, y0, x1, y1 in pixels of the upright photo, far edges excluded."""
+
+
+def box_slices(box: Box) -> tuple[slice, slice]:
+    """The rows and columns of a box."""
+    return slice(box[1], box[3]), slice(box[0], box[2])
+
+
+def mask_box(mask: np.ndarray) -> Box | None:
+    """The tight box of a bool mask, or None if it is empty."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return (x, y, x + width, y + height) if width else None
+
+
+def union_box(boxes: Iterable[Box]) -> Box:
+    """The smallest box around some boxes."""
+    x0, y0, x1, y1 = zip(*boxes, strict=True)
+    return min(x0), min(y0), max(x1), max(y1)
+
+
+def grown(box: Box, margin: int, shape: tuple[int, ...]) -> Box:
+    """A box with a margin on every side, as far as an image of this shape reaches."""
+    x0, y0, x1, y1 = box
+    return max(x0 - margin, 0), max(y0 - margin, 0), min(x1 + margin, shape[1]), min(y1 + margin, shape[0])
+
+
+def moved(box: Box, x: int, y: int) -> Box:
+    """A box shifted right and down."""
+    return box[0] + x, box[1] + y, box[2] + x, box[3] + y
