@@ -1,6 +1,8 @@
-"""The error that bad input raises."""
+"""The error that bad input raises, and the one for a missing extra."""
 
+import shlex
 import sys
+from functools import cache
 from importlib.util import find_spec
 
 
@@ -16,9 +18,14 @@ def require_extra(extra: str, *modules: str) -> None:
 
 def _install_command(extra: str) -> str:
     """The command that adds an extra to this very environment, with the tool that installed dresscut there."""
-    import shlex
+    python = shlex.quote(sys.executable)
+    tool = f"uv pip install --python {python}" if installer() == "uv pip" else f"{python} -m pip install"
+    return f'{tool} "dresscut[{extra}]"'
+
+
+@cache
+def installer() -> str:
+    """The tool that installed dresscut: pip, or uv pip."""
     from importlib.metadata import distribution
 
-    python, installer = shlex.quote(sys.executable), distribution("dresscut").read_text("INSTALLER") or ""
-    tool = f"uv pip install --python {python}" if installer.strip() == "uv" else f"{python} -m pip install"
-    return f'{tool} "dresscut[{extra}]"'
+    return "uv pip" if (distribution("dresscut").read_text("INSTALLER") or "").strip() == "uv" else "pip"

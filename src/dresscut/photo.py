@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageFile, UnidentifiedImageError
 
-from dresscut.errors import DresscutError
+from dresscut.errors import DresscutError, installer
 
 MAX_PIXELS = 250_000_000
 PHOTO_SUFFIXES = frozenset(
@@ -172,7 +172,8 @@ def _open(file: IO[bytes]) -> Image.Image:
         kinds = "it is not a whole JPEG, PNG, WebP, AVIF, TIFF, BMP"
         if find_spec("pillow_heif") is None:
             # Not `require_extra`, whose command has a path of this machine: records and HTTP answers carry this text.
-            raise ValueError(f"{kinds} or GIF file; HEIC needs the extra [heic]: pip install pillow-heif") from None
+            command = f"{installer()} install pillow-heif"
+            raise ValueError(f"{kinds} or GIF file; HEIC needs the extra [heic]: {command}") from None
         import pillow_heif
 
         file.seek(0)
