@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import typer
 from PIL import Image
 from timing import decoding, seconds
 from transformers import SegformerConfig, SegformerForSemanticSegmentation
@@ -67,7 +68,7 @@ def saved(source, size, folder):
     return path
 
 
-def main(data):
+def main(data: Path):
     sources = sorted(Path(data, "street-tagged/test/images").iterdir())[:12]
     peer = segformer_b2()
     with tempfile.TemporaryDirectory() as folder:
@@ -84,4 +85,4 @@ def main(data):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    typer.run(main)

@@ -1,46 +1,78 @@
-"""Every sh and python block of the manual runs, page by page, in a folder with a few photos."""
+"""Every example of the manual runs, page by page. Those of scaling.md need a cluster, and run in batch/test_ray.py."""
 
-import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from manual import BLOCK, PAGES, ROOT, furnish, run_page
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^(?:<!-- file: (\S+) -->\n)?```(\w*)\n(.*?)^```$", re.M | re.S)
+WITH_EXAMPLES = [page for page in PAGES if re.search("```(sh|python)", page.read_text()) and page.name != "scaling.md"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def in_background(port):
+    wait = f"curl -s --retry 60 --retry-delay 1 --retry-connrefused http://127.0.0.1:{port}/health"
+    return rf"\g<0> --port {port} & {wait}"
+
+
+def changes_for(page, folder, request):
+    """What stands in for the reader's checkout, ports and hours."""
+    if page.name == "README.md":
+        for name in ("pyproject.toml", "README.md", "LICENSE"):
+            shutil.copy(ROOT / name, folder)
+        shutil.copytree(ROOT / "src", folder / "src", ignore=shutil.ignore_patterns("__pycache__"))
+        return [("^scripts/test$", f"test -x {ROOT}/scripts/test")]  # it is what runs this test
+    if page.name == "serving.md":
+        (folder / ".curlrc").write_text("fail\nnoproxy = *\n")
+        port = free_port()
+        return [
+            ("^dresscut serve.*", in_background(port)),
+            (":8000", f":{port}"),
+            ("0.0.0.0", "127.0.0.1"),
+            ("^DRESSCUT_TOKEN.*", in_background(free_port())),
+        ]
+    if page.name == "training.md":
+        return [(r"\.\./shared/data/\S+", "labelled --steps 1")]
+    if page.name == "architecture.md":
+        data = str(request.getfixturevalue("data"))
+        return [(r"\.\./shared/data", data), ("^python -m dresscut.training.*", r"\g<0> --photos 20 -o fitted.npz")]
+    return []
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_examples_run(page, astronaut, labelled, tmp_path, request):
+    furnish(tmp_path, astronaut, labelled)
+    run_page(page, tmp_path, changes_for(page, tmp_path, request), {"CURL_HOME": str(tmp_path)})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_no_block_escapes_the_run_and_links_lead_somewhere(page):
+    assert {block[1] for block in BLOCK.findall(page.read_text())} <= {"sh", "python", "csv", "json", "html", "text"}
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        headings = re.findall("^#+ (.*)", target.read_text().lower(), re.M) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w-]", "", heading.replace(" ", "-")) for heading in headings]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if re.search("```(sh|python)", p.read_text())], ids=lambda p: p.name)
-def test_examples_run(page, astronaut, labelled, tmp_path):
-    shutil.copy(astronaut, tmp_path / "photo.jpg")
-    shutil.copytree(astronaut.parent, tmp_path / "examples")
-    shutil.copytree(labelled, tmp_path / "labelled")
-    shutil.copytree(labelled / "images", tmp_path / "photos", ignore=shutil.ignore_patterns("3.jpg"))
-    program = ["import pathlib, subprocess"]
-    for file, language, text in BLOCK.findall(page.read_text()):
-        if file:
-            program.append(f"pathlib.Path({file!r}).write_text({text!r})")
-        elif language == "sh":
-            program.append(f"subprocess.run(['bash', '-euc', {text!r}], check=True)")
-        elif language == "python":
-            program.append(text)
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    run = subprocess.run([sys.executable, "-c", "\n".join(program)], cwd=tmp_path, env=environment, capture_output=True)
-    assert run.returncode == 0, run.stderr.decode()[-3000:]
+@pytest.mark.parametrize("name", sorted({*re.findall(r"benchmarks/\w+\.py", (ROOT / "docs/figures.md").read_text())}))
+def test_a_cited_benchmark_starts(name):
+    assert "usage" in subprocess.check_output([sys.executable, ROOT / name, "--help"], text=True).lower()
 
 
 @pytest.mark.parametrize(
-    "program", ["import dresscut", "from dresscut.cli import app; app(['--help'], standalone_mode=False)"]
+    "program",
+    [
+        "import dresscut",
+        *(f"from dresscut.cli import app; app([{flag!r}], standalone_mode=False)" for flag in ("--help", "--version")),
+    ],
 )
 def test_import_and_help_load_nothing_heavy(program):
     loaded = subprocess.check_output([sys.executable, "-c", f"{program}\nimport sys; print(*sys.modules)"], text=True)

@@ -16,4 +16,4 @@ def test_a_module_imports_only_from_its_row_and_those_above():
         if (name := file.relative_to(PACKAGE).parts[0].removesuffix(".py")) in layer or not name.startswith("__"):
             imported = re.findall(r"^\s*from dresscut(?:\.| import )(\w+)", file.read_text(), re.M)
             upward |= {(name, other) for other in imported if layer[other] > layer[name]}
-    assert upward == {("result", "overlay")}
+    assert not upward

@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 
 import pytest
@@ -74,3 +75,21 @@ def test_an_unknown_class_in_the_users_table_stops_the_run(seen):
 def test_a_bad_template_is_refused(name):
     with pytest.raises(DresscutError, match="name template"):
         Options(name=name)
+
+
+def test_a_product_is_one_file_even_with_a_second_garment_of_its_class(seen):
+    save(Path("a.png"), figure(2))
+    cut(listed("P,Tops,a.png"), OUT, BY_ID)
+    assert pictures() == {"P_1.png"} and [garment["person"] for garment in records(OUT)[0]["garments"]] == [0]
+
+
+def test_a_picture_that_changed_behind_its_url_is_cut_again_on_another_day(seen, monkeypatch):
+    heights = [101]
+    with web_server(lambda request: encoded(figure()[: heights[-1]])) as (address, _):
+        listed(f"A,Tops,{address}/a")
+        for days, height in ((0, 101), (1, 101), (2, 102)):
+            heights.append(height)
+            monkeypatch.setattr("time.time", lambda days=days: time.time_ns() / 1e9 + 86400 * days)
+            cut(LIST, OUT, BY_ID, ListOptions(download=True))
+            assert records(OUT)[0]["height"] == height
+    assert len(seen) == 2

@@ -6,11 +6,12 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import pytest
+from manual import ROOT, furnish, run_page
 from shop_scenes import figure, outputs, records, save, web_server
 
 from dresscut.batch import Options, cut
@@ -43,6 +44,17 @@ def local_run(tmp_path_factory):
     (root / "in" / "broken.jpg").write_text("no photo")
     assert cut(root / "in", root / "local", Options(["cutout", "coco"], expect="dress")).ok == COUNT
     return root
+
+
+@contextmanager
+def two_nodes():
+    with private_environment() as private:
+        environment = {**os.environ, **private}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with psutil.Popen([sys.executable, "-c", TWO_NODES], env=environment, **pipes) as cluster:
+            address = cluster.stdout.readline().strip()
+            assert address.startswith("127.0.0.1:")
+            yield cluster, address, environment
 
 
 def start(source, out, *more, **settings):
@@ -88,17 +100,14 @@ def test_a_private_cluster_stays_on_loopback_and_gives_the_local_runs_files(loca
 def test_two_nodes_on_s3_with_a_worker_killed(local_run, bucket):
     store, url = bucket
     store.put(f"{local_run}/in/", f"{url}/in/", recursive=True)
-    with private_environment() as private:
-        environment = {**os.environ, **private}
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with psutil.Popen([sys.executable, "-c", TWO_NODES], env=environment, **pipes) as cluster:
-            address = cluster.stdout.readline().strip()
-            assert address.startswith("127.0.0.1:")
-            with start(f"{url}/in", f"{url}/out", "--ray", address, env=environment) as run:
-                wait_for(lambda: len({worker.ppid() for worker in cutters(cluster)}) == 2, run)
-                wait_for(lambda: store.find(f"{url}/out/0"), run)
-                cutters(cluster)[0].kill()
-                assert len(store.find(f"{url}/out/.dresscut/photos")) < COUNT
+    with (
+        two_nodes() as (cluster, address, environment),
+        start(f"{url}/in", f"{url}/out", "--ray", address, env=environment) as run,
+    ):
+        wait_for(lambda: len({worker.ppid() for worker in cutters(cluster)}) == 2, run)
+        wait_for(lambda: store.find(f"{url}/out/0"), run)
+        cutters(cluster)[0].kill()
+        assert len(store.find(f"{url}/out/.dresscut/photos")) < COUNT
     assert run.returncode == 1  # for the broken photo
     store.get(f"{url}/out/", f"{local_run}/s3/", recursive=True)
     ours, theirs = outputs(local_run / "local"), outputs(local_run / "s3")
@@ -110,6 +119,22 @@ def test_two_nodes_on_s3_with_a_worker_killed(local_run, bucket):
     assert found(local_run / "s3") == found(local_run / "local")
     masks = [[mask["segmentation"] for mask in json.loads(run["coco.json"])["annotations"]] for run in (ours, theirs)]
     assert masks[0] == masks[1]
+
+
+def test_the_manuals_examples(astronaut, labelled, bucket, tmp_path):
+    store, url = bucket
+    furnish(tmp_path, astronaut, labelled)
+    store.pipe_file(f"{url}/photos/a.jpg", astronaut.read_bytes())
+    with two_nodes() as (_, address, environment):
+        changes = [
+            ("s3://shop", url),
+            ("/mnt/shop", str(tmp_path)),
+            ("10.0.0.5:6379", address),
+            (".*--ray auto", rf"RAY_ADDRESS={address} \g<0>"),  # so that it finds no other cluster on this machine
+        ]
+        run_page(ROOT / "docs/scaling.md", tmp_path, changes, {k: v for k, v in environment.items() if k != "PATH"})
+    assert len(records(tmp_path / "on-ray")) == len(records(tmp_path / "on-cluster")) == 3
+    assert store.exists(f"{url}/cut/results.jsonl") and store.exists(f"{url}/on-cluster/results.jsonl")
 
 
 def test_a_photo_that_keeps_killing_its_worker_is_given_up_for_this_run(seen, monkeypatch):

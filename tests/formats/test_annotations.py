@@ -17,10 +17,12 @@ from shop_scenes import TAUGHT, figure, read_figure, save, stand_in
 
 from dresscut.batch import Options, cut
 from dresscut.dataset import read_examples
-from dresscut.formats.coco import encode_rle
+from dresscut.formats.coco import encode_rle, garment_rle
 from dresscut.formats.label_studio import brush_rle
 from dresscut.formats.yolo import single_ring
 from dresscut.names import CLASSES
+from dresscut.photo import Photo
+from dresscut.result import Region, Segmentation
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
 MASKS = arrays(bool, st.tuples(st.integers(1, 12), st.integers(1, 12)))
@@ -64,6 +66,14 @@ def test_coco_reads_in_pycocotools_and_in_our_own_reader(exported):
 @given(MASKS)
 def test_coco_rle_round_trips(mask):
     assert np.array_equal(coco_mask.decode(json.loads(json.dumps(encode_rle(mask[::-1])))), mask[::-1])
+
+
+@given(MASKS.filter(np.any), st.tuples(*[st.integers(0, 2)] * 4))
+def test_a_garments_runs_are_the_very_text_that_pycocotools_gives(crop, room):
+    mask = np.pad(crop, np.reshape(room, (2, 2))).view(np.uint8)
+    result = Segmentation(Photo(np.dstack([mask] * 3)), mask, [Region("top")])
+    expected = coco_mask.encode(np.asfortranarray(mask))["counts"].decode()
+    assert garment_rle(result, result.garments[0]) == {"size": list(mask.shape), "counts": expected}
 
 
 @given(MASKS.filter(np.any))

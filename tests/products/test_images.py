@@ -1,3 +1,4 @@
+import os
 import time
 from contextlib import suppress
 
@@ -91,3 +92,23 @@ def test_a_bad_download_is_an_error_and_is_not_cached(tmp_path, monkeypatch, ans
     with web_server(answer) as (address, _), pytest.raises(DresscutError, match=message):
         download.download(f"{address}/a.jpg", tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_older_copy_is_checked_without_fetching_it_and_serves_while_the_server_fails(tmp_path):
+    answers = []
+
+    def answer(request):
+        if len(answers) == 2:
+            return 500
+        answers.append(304 if request.headers["If-None-Match"] == '"one"' else 200)
+        request.send_response(answers[-1])
+        request.send_header("ETag", '"one"')
+        request.end_headers()
+        request.wfile.write(PHOTO if answers[-1] == 200 else b"")
+
+    with web_server(answer) as (address, requests):
+        for _ in range(3):
+            path = download.download(f"{address}/a.jpg", tmp_path)
+            assert path.read_bytes() == PHOTO
+            os.utime(path, (0, 0))
+    assert answers == [200, 304] and len(requests) == 3

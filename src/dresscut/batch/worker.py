@@ -37,7 +37,8 @@ def sit(photo: Photo, options: Options, expect: str | None, stem: str, reference
     """Segment a photo and choose what the options ask for."""
     result = segment(photo, expect=expect, method=options.method, model=options.models)
     items = [expect or "garments" if item == EXPECTED else item for item in options.items]
-    pieces = select(result, items, options.person)
+    on_sale = [expect] if expect and EXPECTED in options.items and expect not in options.items else []
+    pieces = select(result, items, options.person, largest_of=on_sale)
     if options.merge and pieces:
         pieces = [merge(pieces, items)]
     return Sitting(

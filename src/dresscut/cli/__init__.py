@@ -1,6 +1,7 @@
 """The `dresscut` command. Each module here adds one subcommand, and imports its work only when it runs."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -11,8 +12,20 @@ from dresscut.errors import DresscutError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"dresscut {version('dresscut')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _root() -> None:
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """Cut garments out of photos, and find catalogue items that look like them."""
 
 

@@ -27,8 +27,8 @@ _FORMATS = (
     " tryon-lower, tryon-overall, viton-hd or stages. May be repeated."
 )
 _ITEMS = (
-    "Only this class; or garments (everything worn), person (wearer and clothes) or expected (the class of --expect"
-    " or of the product). May be repeated."
+    "Only this class; or garments (everything worn), person (wearer and clothes) or expected (the largest garment"
+    " of the class of --expect or of the product). May be repeated."
 )
 _NAMES = "Of {folder}, {stem}, {id}, {group} and {n}, and at the end .{label} if you wish."
 _RAY = "Run on a Ray cluster: auto or HOST:PORT. With no address, RAY_ADDRESS or a private one on this machine."

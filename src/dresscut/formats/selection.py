@@ -26,15 +26,20 @@ class Piece(NamedTuple):
         return mask
 
 
-def select(result: Segmentation, items: Sequence[str] = (), person: int | None = None) -> list[Piece]:
+def select(
+    result: Segmentation, items: Sequence[str] = (), person: int | None = None, largest_of: Sequence[str] = ()
+) -> list[Piece]:
     """A piece for each garment of the classes in `items`, or of any class if there are none.
 
     "garments" gives one piece with them all, "person" one for each wearer, and "hair" or "skin" one with that class.
+    A class in `largest_of` gives only its largest garment.
     """
     if person is not None and person >= len(result.people):
         return []
     garments = [garment for garment in result.garments if person in (None, garment.person)]
-    pieces = [Piece(g.label, (g,), ((g, None),)) for g in garments if not items or g.label in items]
+    largest = [max((g for g in garments if g.label == n), key=lambda g: g.area, default=None) for n in largest_of]
+    wanted = (g for g in garments if not items or g.label in items)
+    pieces = [Piece(g.label, (g,), ((g, None),)) for g in wanted if g.label not in largest_of or g in largest]
     for item in dict.fromkeys(items):
         if item == "garments" and garments:
             pieces.append(Piece(item, tuple(garments), ((item, person),)))

@@ -54,7 +54,7 @@ def download(url: str, folder: Path | None = None) -> Path:
 
 def day(seconds: float | None = None) -> str:
     """The date in UTC, now or at a time."""
-    return time.strftime("%Y-%m-%d", time.gmtime(seconds))
+    return time.strftime("%Y-%m-%d", time.gmtime(time.time() if seconds is None else seconds))
 
 
 def _store(url: str, path: Path, conditions: dict[str, str]) -> None:
