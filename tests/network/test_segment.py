@@ -35,9 +35,11 @@ def test_threads_give_the_same_masks(astronaut, result):
         assert all(np.array_equal(other.labels, result.labels) for other in pool.map(dresscut.segment, [astronaut] * 3))
 
 
-def test_a_large_photo_gives_the_small_ones_outline(astronaut, result):
-    large = dresscut.segment(Image.open(astronaut).resize((3072, 3072), Image.Resampling.LANCZOS))
-    assert iou(large.mask("person")[3::6, 3::6], result.mask("person")) > 0.93
+@pytest.mark.parametrize("zoom", [2, 4, 6])
+def test_a_larger_portrait_gives_the_same_one_person(astronaut, result, zoom):
+    large = dresscut.segment(Image.open(astronaut).resize((512 * zoom,) * 2, Image.Resampling.LANCZOS))
+    assert len(large.people) == 1
+    assert iou(large.mask("person")[zoom // 2 :: zoom, zoom // 2 :: zoom], result.mask("person")) > 0.93
 
 
 def test_two_people_are_told_apart(astronaut):

@@ -1,6 +1,9 @@
 """Finding the subjects of a photo: each person, and each thing that nobody wears."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -18,9 +21,11 @@ SEARCH_TOKENS = 480
 CLOSE_TOKENS = 440
 SAME_OWNER = 4.0  # the squared distance between two owner vectors at which one subject is as likely as two
 SMALLEST_SHARE = 0.08  # of the largest subject's area; anybody smaller is a passer-by
+HEAD_SEEN = 0.25  # the chance of a neck or a head's top at which a subject has a head of its own
+SEAM = 0.5  # the share of its height along which one half of a person joins the other
 UNCLAIMED = -3.0  # the claim that a pixel needs to be a subject's when no other subject claims it
 
-_NECK = JOINTS.index("neck")
+_NECK, _HEAD = JOINTS.index("neck"), JOINTS.index("head_top")
 _SHOES = CLASSES.index("shoes")
 
 
@@ -35,6 +40,17 @@ class Subject:
     def worn(self) -> bool:
         """Whether it is a person."""
         return bool(self.look.presence[0] > 0)
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        """Bool, on the look's grid."""
+        return self.chances[0] < 0.5
+
+    @cached_property
+    def heat(self) -> np.ndarray:
+        """The joints' chances, on or beside its own pixels."""
+        own = cv2.resize(1 - self.chances[0], self.look.joints.shape[:0:-1], interpolation=cv2.INTER_AREA)
+        return cv2.dilate(own, np.ones((3, 3), np.uint8)) * (0.5 + own / 2) * logistic(self.look.joints)
 
 
 def find_subjects(network: Network, rgb: np.ndarray) -> tuple[list[Subject], Look]:
@@ -53,7 +69,14 @@ def find_subjects(network: Network, rgb: np.ndarray) -> tuple[list[Subject], Loo
         look = look_closely(network, rgb, box)
         if (_own(look).any()) and not any(_repeats(look, earlier) for earlier in looks):
             looks.append(look)
-    return [_share_out(look, looks) for look in looks], glance
+    subjects = [_share_out(look, looks) for look in looks]
+    while halves := next((pair for pair in permutations(subjects, 2) if _is_half_of(*pair)), None):
+        whole_look = look_closely(network, rgb, union_box(photo_box(half.pixels, half.look) for half in halves))
+        first, second = sorted(looks.index(half.look) for half in halves)
+        looks[first] = whole_look
+        del looks[second]
+        subjects = [_share_out(look, looks) for look in looks]
+    return subjects, glance
 
 
 def look_closely(network: Network, rgb: np.ndarray, box: Box) -> Look:
@@ -100,10 +123,8 @@ def subject_boxes(look: Look) -> list[Box]:
 
 def pose(subject: Subject) -> Pose:
     """A person's joints: the peaks of the heat maps on or beside their own pixels."""
-    look = subject.look
-    rows, columns = look.joints.shape[1:]
-    own = cv2.resize(1 - subject.chances[0], (columns, rows), interpolation=cv2.INTER_AREA)
-    heat = cv2.dilate(own, np.ones((3, 3), np.uint8)) * (0.5 + own / 2) * logistic(look.joints)
+    look, heat = subject.look, subject.heat
+    rows, columns = heat.shape[1:]
     ys, xs = np.indices((rows, columns))
     peak_y, peak_x = np.unravel_index(heat.reshape(len(heat), -1).argmax(axis=1), (rows, columns))
     weights = heat**2 * (np.hypot(xs - peak_x[:, None, None], ys - peak_y[:, None, None]) < 3) + 1e-20
@@ -126,6 +147,28 @@ def _repeats(look: Look, earlier: Look) -> bool:
     own = _own(look)
     claimed = regrid(_own(earlier).astype(np.float32), earlier.box, look.box, own.shape, 0)
     return bool(claimed[own].mean() > 0.7)
+
+
+def _is_half_of(half: Subject, person: Subject) -> bool:
+    """Whether a subject is part of a person whom the glance took for two, as it may in a close portrait.
+
+    It then joins them along a long seam, and has either their head or none, with room for one in the photo.
+    """
+    if not (person.worn and _has_head(person) and half.pixels.any() and person.pixels.any()):
+        return False
+    if _has_head(half):
+        ours, theirs = pose(half).joints, pose(person).joints
+        if math.dist(ours[_NECK], theirs[_NECK]) > 0.5 * math.dist(theirs[_NECK], theirs[_HEAD]):
+            return False
+    elif photo_box(half.pixels, half.look)[1] == 0:
+        return False
+    beside = regrid(person.pixels.astype(np.float32), person.look.box, half.look.box, half.pixels.shape, 0) > 0.5
+    seam = cv2.dilate(beside.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool) & half.pixels
+    return bool(seam.any(axis=1).sum() > SEAM * half.pixels.any(axis=1).sum())
+
+
+def _has_head(subject: Subject) -> bool:
+    return bool(subject.heat[[_NECK, _HEAD]].max() > HEAD_SEEN)
 
 
 def _share_out(look: Look, looks: list[Look]) -> Subject:
