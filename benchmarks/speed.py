@@ -24,7 +24,7 @@ from search import fill
 from timing import DRESSCUT, LIBRARIES, decoding, linked, run, seconds, service, unavoidable
 
 import dresscut
-from dresscut.batch import Options, cut
+from dresscut.batch import PRESETS, Options, cut
 from dresscut.cores import usable_cores
 from dresscut.dataset import read_examples
 from dresscut.encoding import encode
@@ -109,6 +109,7 @@ def photo(bench):
             seeing = decode + unavoidable(partial(dresscut.segment, path), REPEATS)
             cutting = decode + unavoidable(bench.cut(path), REPEATS)
             result = dresscut.segment(path)
+            listing = bench.cut(path, items="garments", look=PRESETS["marketplace"])
             merged = seeing + seconds(partial(encode, np.asarray(result.cutout())), REPEATS)
             for feature, interface, work, floor in [
                 ("Segment", "Python", partial(dresscut.segment, path), seeing),
@@ -116,6 +117,7 @@ def photo(bench):
                 ("Cut-outs", "Python", bench.cut(path), cutting),
                 ("Cut-outs", "CLI", bench.command("cut", path, "-o", ...), bench.start + cutting),
                 ("Cut-outs", "HTTP", partial(post, client, "/cutout", path), merged),
+                ("Marketplace", "Python", listing, decode + unavoidable(listing, REPEATS)),
                 ("Suggest", "Python", partial(catalog.suggest, path), seeing),
                 ("Suggest", "CLI", bench.command("suggest", database, path), bench.start + seeing),
                 ("Suggest", "HTTP", partial(post, client, "/suggest", path), seeing),

@@ -59,8 +59,7 @@ def overlay(
             cv2.drawContours(rgb, outlines, -1, colour, max(1, round(max(regions.shape) / 700)))
         wearer = f" (person {garment.person})" if len(result.people) > 1 and garment.person is not None else ""
         entries.append((colour, f"{garment.label} {garment.score:.2f}{wearer}"))
-    picture = Image.fromarray(rgb)
-    return _with_legend(picture, entries or [((255, 255, 255), "no garment")]) if legend else picture
+    return Image.fromarray(_with_legend(rgb, entries or [((255, 255, 255), "no garment")]) if legend else rgb)
 
 
 def preview_png(result: Segmentation) -> bytes:
@@ -68,16 +67,16 @@ def preview_png(result: Segmentation) -> bytes:
     return encode(overlay(result, longest=640))
 
 
-def _with_legend(picture: Image.Image, entries: list[tuple[tuple[int, int, int], str]]) -> Image.Image:
-    em = max(13, min(picture.height // 40, 2 * picture.height // (3 * len(entries) + 3)))
+def _with_legend(rgb: np.ndarray, entries: list[tuple[tuple[int, int, int], str]]) -> np.ndarray:
+    em = max(13, min(len(rgb) // 40, 2 * len(rgb) // (3 * len(entries) + 3)))
     font, line = caption_font(em), em * 3 // 2
     texts = [shorten(text, font, 20 * em) for _, text in entries]
-    width = picture.width + 3 * em + round(max(font.getlength(text) for text in texts))
-    page = Image.new("RGB", (width, max(picture.height, line * len(entries) + em)), "white")
-    page.paste(picture)
-    draw = ImageDraw.Draw(page)
+    width, height = 3 * em + round(max(font.getlength(text) for text in texts)), line * len(entries) + em
+    draw = ImageDraw.Draw(legend := Image.new("RGB", (width, height), "white"))
     for row, ((colour, _), text) in enumerate(zip(entries, texts, strict=True)):
-        x, y = picture.width + em * 2 // 3, em * 2 // 3 + row * line
+        x, y = em * 2 // 3, em * 2 // 3 + row * line
         draw.rectangle((x, y, x + em, y + em), colour)
         draw.text((x + line, y + em // 2), text, (30, 30, 30), font, anchor="lm")
+    page = cv2.copyMakeBorder(rgb, 0, max(0, height - len(rgb)), 0, width, cv2.BORDER_CONSTANT, value=(255, 255, 255))
+    page[:height, -width:] = np.asarray(legend)
     return page

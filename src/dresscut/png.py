@@ -17,13 +17,15 @@ _ROWS_AT_ONCE = 64
 
 
 def png(pixels: np.ndarray) -> bytes:
-    """Uint8 grey, RGB or RGBA pixels as a PNG file. Colour is marked as sRGB."""
+    """Uint8 grey, RGB or RGBA pixels, or bools as 0 and 255, as a PNG file. Colour is marked as sRGB."""
     height, width, channels = np.atleast_3d(pixels).shape
     rows = np.ascontiguousarray(pixels).reshape(height, -1)
     lines = np.full((_ROWS_AT_ONCE, 1 + rows.shape[1]), _UP, np.uint8)
-    above, packer, packed = np.zeros_like(rows[0]), isal_zlib.compressobj(1), []
+    above, packer, packed = np.zeros(rows.shape[1], np.uint8), isal_zlib.compressobj(1), []
     for top in range(0, height, _ROWS_AT_ONCE):
         some = rows[top : top + _ROWS_AT_ONCE]
+        if some.dtype == bool:
+            some = -some.view(np.uint8)
         np.subtract(some[0], above, out=lines[0, 1:])
         np.subtract(some[1:], some[:-1], out=lines[1 : len(some), 1:])
         packed.append(packer.compress(lines[: len(some)].data))

@@ -11,19 +11,26 @@ def rescale(image: np.ndarray, scale: float) -> np.ndarray:
     return cv2.resize(image, _scaled(image, scale), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
 
 
-def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def resize(image: np.ndarray, size: tuple[int, int], enlarging: int = cv2.INTER_LINEAR) -> np.ndarray:
     """An image at (width, height), without aliasing. A large one is halved first, which is many times faster."""
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         rows, columns = image.shape[:2]
         image = cv2.resize(image, (columns // 2, rows // 2), interpolation=cv2.INTER_LINEAR)
     shrinks = image.shape[1] > size[0] and image.shape[0] > size[1]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else enlarging)
 
 
 def shrink(image: np.ndarray, side: int) -> np.ndarray:
     """An image with neither side longer than `side`: the same array, if it is that small already."""
     scale = side / max(image.shape[:2])
     return resize(image, _scaled(image, scale)) if scale < 1 else image
+
+
+def shrink_cutout(rgba: np.ndarray, side: int) -> np.ndarray:
+    """`shrink` for uint8 RGBA, premultiplied so that the clear pixels' black does not rim the edge."""
+    if max(rgba.shape[:2]) <= side:
+        return rgba
+    return cv2.cvtColor(shrink(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), side), cv2.COLOR_mRGBA2RGBA)
 
 
 def regrid(plane: np.ndarray, box: Box, onto: Box, shape: tuple[int, ...], outside: float | None = None) -> np.ndarray:

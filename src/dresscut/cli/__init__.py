@@ -1,5 +1,7 @@
 """The `dresscut` command. Each module here adds one subcommand, and imports its work only when it runs."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -35,6 +37,8 @@ for _command in (cut, catalog, suggest, serve, teach, train, evaluate):
 
 def main() -> None:
     """Run the command line. Bad input ends it with one line on standard error and exit status 1."""
+    gc.set_threshold(50_000)  # these two spare a short run from sweeping the libraries' objects again and again
+    atexit.register(gc.freeze)
     try:
         app()
     except (DresscutError, OSError) as error:

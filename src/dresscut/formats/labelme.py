@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dresscut.encoding import encode
-from dresscut.formats.masks import binary_mask, chosen
+from dresscut.formats.masks import chosen
 from dresscut.result import Garment, Segmentation
 
 
@@ -24,7 +24,7 @@ def labelme_document(
                 "description": "",
                 "shape_type": "mask",
                 "flags": {},
-                "mask": base64.b64encode(encode(binary_mask(garment.crop))).decode(),
+                "mask": base64.b64encode(encode(garment.crop)).decode(),
             }
             for index, garment in enumerate(chosen(result, garments))
         ],

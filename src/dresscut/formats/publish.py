@@ -12,6 +12,7 @@ from dresscut.errors import DresscutError
 from dresscut.geometry import box_slices, mask_box
 from dresscut.names import check_name
 from dresscut.photo import MAX_PIXELS
+from dresscut.resample import shrink_cutout
 
 _FAINT = 15  # alpha up to this does not count towards a garment's extent
 
@@ -67,6 +68,9 @@ def publish(cutout: Image.Image | np.ndarray, look: Look) -> Image.Image:
     rgba, colour = np.asarray(cutout), look.colour()
     if look.crop and (box := mask_box(cv2.extractChannel(rgba, 3) > _FAINT)):
         rgba = rgba[box_slices(box)]
+    if look.canvas and (factor := max(rgba.shape[:2]) // max(look.canvas)) > 1:
+        # Halving is much quicker than a wide Lanczos filter, which then takes the last step.
+        rgba = shrink_cutout(rgba, max(rgba.shape[:2]) >> (factor.bit_length() - 1))
     picture = Image.fromarray(rgba)
     if colour:
         flat = Image.new("RGB", picture.size, colour)

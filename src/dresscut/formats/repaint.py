@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from dresscut.formats.body import body_parts, part_mask, torso_length
+from dresscut.geometry import box_slices, grown
 from dresscut.names import check_name
 from dresscut.result import Segmentation
 
@@ -21,24 +22,26 @@ def repaint_mask(result: Segmentation, region: str = "upper", person: int = 0) -
     A dress or a jumpsuit is in all three. The face, hands and feet, and other people, are in none.
     """
     check_name(region, list(CLOTHES), "region")
-    parts = body_parts(result, person)
+    parts, whole = body_parts(result, person), np.zeros(result.region_map.shape, np.uint8)
+    wearer = result.people[person]
+    room, seam = min(2000, max(1, round(2 * _ROOM * torso_length(wearer)))), max(whole.shape) // 250 | 1
+    window = box_slices(grown(wearer.box, room // 2 + seam + 1, whole.shape))
+    parts, mask = parts[window], whole[window]
     target = part_mask(parts, CLOTHES[region])
     if region == "upper" and part_mask(parts, {"dress", "jumpsuit"}).any():
         target |= part_mask(parts, {"belt"})
     # The hull hides the old garment's outline, which the model would otherwise follow.
     covered = (target | part_mask(parts, _SKIN[region])).view(np.uint8)
     outlines, _ = cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    mask = np.zeros(parts.shape, np.uint8)
     if outlines:
         hull = cv2.convexHull(np.concatenate(outlines))
         cv2.fillConvexPoly(mask, hull, 1)
-        cv2.polylines(mask, [hull], True, 1, min(2000, max(1, round(2 * _ROOM * torso_length(result.people[person])))))
+        cv2.polylines(mask, [hull], True, 1, room)
     others = (CLOTHES["overall"] - CLOTHES[region]) | ({"arm"} - _SKIN[region])
-    mask[part_mask(parts, _KEPT | others)] = 0
-    seam = np.ones((max(parts.shape) // 250 | 1,) * 2, np.uint8)
-    cv2.bitwise_or(mask, cv2.dilate(target.view(np.uint8), seam), mask)
-    mask[part_mask(parts, _SPARED)] = 0
+    mask &= ~part_mask(parts, _KEPT | others)
+    mask |= cv2.dilate(target.view(np.uint8), np.ones((seam, seam), np.uint8)) > 0
+    mask &= ~part_mask(parts, _SPARED)
     for index, other in enumerate(result.people):
         if index != person:
-            mask[other.mask] = 0
-    return mask.view(bool)
+            whole[box_slices(other.box)] &= ~other.crop
+    return whole.view(bool)

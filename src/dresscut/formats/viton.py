@@ -6,7 +6,6 @@ from itertools import cycle, islice
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from dresscut.encoding import encode
 from dresscut.formats.body import body_parts, part_mask
@@ -15,8 +14,11 @@ from dresscut.formats.openpose import keypoints, pose_document, pose_drawing
 from dresscut.formats.parsing import VITON, parse_ids
 from dresscut.formats.publish import Look, publish
 from dresscut.formats.repaint import CLOTHES, repaint_mask
+from dresscut.geometry import box_slices
+from dresscut.matte import cut_out_pixels
 from dresscut.photo import Photo
-from dresscut.result import Garment, Pose, Region, Segmentation
+from dresscut.resample import resize
+from dresscut.result import Garment, Pose, Segmentation
 
 SIZE = (768, 1024)
 
@@ -39,7 +41,7 @@ def viton_files(
     if garment := viton_cloth(result, person, garments):
         regions = [region for region in ("upper", "lower") if _kind(result, garment) in CLOTHES[region]]
         region = regions[0] if len(regions) == 1 else "overall"
-        cloth = publish(result.cutout(garment), Look(crop=True, margin=5, canvas=SIZE))
+        cloth = publish(cut_out_pixels(result.photo, garment.mask), Look(crop=True, margin=5, canvas=SIZE))
         files[f"cloth/{name}.jpg"] = encode(publish(cloth, Look("white")), "jpeg", 95)
         files[f"cloth-mask/{name}.jpg"] = encode(binary_mask(np.asarray(cloth)[..., 3] >= 128), "jpeg", 100)
     if person < len(result.people):
@@ -82,20 +84,18 @@ def _frame(result: Segmentation, person: int) -> Segmentation:
     slack = scaled - size
     corner = np.where(slack > 0, np.clip((low + high) / 2 * scale - size / 2, 0, abs(slack)), slack / 2).astype(int)
     first, last = np.maximum(corner, 0), np.minimum(corner + size, scaled)
-    source = tuple(np.concatenate([first, last]) * np.tile(photo, 2) / np.tile(scaled, 2))
-
-    def place(pixels: np.ndarray, resample: Image.Resampling, fill: str | int) -> np.ndarray:
-        part = Image.fromarray(pixels).resize(tuple((last - first).tolist()), resample, source)
-        page = Image.new(part.mode, SIZE, fill)
-        page.paste(part, tuple((first - corner).tolist()))
-        return np.array(page)
+    span = np.stack([first, last])
+    source, target = box_slices(np.rint(span * photo / scaled).astype(int).ravel()), box_slices((span - corner).ravel())
+    rgb, ids = np.full((*SIZE[::-1], 3), 255, np.uint8), np.zeros(SIZE[::-1], result.region_map.dtype)
+    rgb[target] = resize(result.photo.rgb[source], last - first, cv2.INTER_CUBIC)
+    ids[target] = cv2.resize(result.region_map[source], last - first, interpolation=cv2.INTER_NEAREST_EXACT)
 
     joints = wearer.joints * scale - corner
     pose = Pose(joints, wearer.visible & ((joints >= 0) & (joints < size)).all(axis=1))
-    labels = place(result.labels * wearer.mask, Image.Resampling.NEAREST, 0)
-    rgb = place(result.photo.rgb, Image.Resampling.BICUBIC, "white")
-    kinds = [Region(name, person=0) for name in result.classes[1:]]
-    return Segmentation(Photo(rgb), labels, kinds, [pose], result.classes, parents=result.parents)
+    regions = [region._replace(person=0) for region in result.regions]
+    return Segmentation(
+        Photo(rgb), ids * np.isin(ids, wearer.ids), regions, [pose], result.classes, parents=result.parents
+    )
 
 
 def _person_files(framed: Segmentation, name: str, region: str) -> dict[str, bytes]:
@@ -111,7 +111,7 @@ def _person_files(framed: Segmentation, name: str, region: str) -> dict[str, byt
         f"image-parse-v3/{name}.png": parse,
         f"image-parse-agnostic-v3.2/{name}.png": encode(palette_image(bare, _PALETTE)),
         f"agnostic-v3.2/{name}.jpg": encode(grey, "jpeg", 95),
-        f"agnostic-mask/{name}_mask.png": encode(binary_mask(repaint)),
+        f"agnostic-mask/{name}_mask.png": encode(repaint),
         **{f"openpose{joiner}json/{name}_keypoints.json": pose for joiner in "-_"},
         **{f"openpose{joiner}img/{name}_rendered.png": drawing for joiner in "-_"},
     }

@@ -13,7 +13,6 @@ import numpy as np
 
 from dresscut.encoding import SUFFIXES, encode
 from dresscut.formats import coco, cvat, label_studio, labelme, parsing, repaint, viton, yolo
-from dresscut.formats.masks import binary_mask
 from dresscut.formats.publish import Look, published_file
 from dresscut.formats.selection import Piece, merge
 from dresscut.matte import cut_out_pixels
@@ -107,7 +106,7 @@ def _cutouts(s: Sitting) -> Iterator[File]:
 
 def _masks(s: Sitting) -> Iterator[File]:
     for piece in s.pieces:
-        data = encode(binary_mask(piece.mask(s.result)))
+        data = encode(piece.mask(s.result))
         yield File(s.name(f"{_label(piece)}-mask", ".png"), data, piece.garments, fixed=False)
 
 
@@ -159,7 +158,7 @@ def _parse_map(folder: str, convert: Callable[[Segmentation, int | None], Any], 
 def _repaint(region: str, s: Sitting) -> Iterator[File]:
     shape = s.result.height, s.result.width
     mask = repaint.repaint_mask(s.result, region, s.person or 0) if s.has_person else np.zeros(shape, bool)
-    yield File(s.name(f"tryon-{region}", ".png"), encode(binary_mask(mask)), fixed=False)
+    yield File(s.name(f"tryon-{region}", ".png"), encode(mask), fixed=False)
 
 
 def _viton(s: Sitting) -> Iterator[File]:

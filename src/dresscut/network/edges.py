@@ -7,7 +7,7 @@ only the tiles that an edge crosses are settled again at full size.
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -39,6 +39,10 @@ class Tuning:
     length: float = 1.2
     sigma: float = 2.0
 
+    def fit(self, window: float, stride: int = 2) -> contour.Fit:
+        """The pull of the pixels, for a window of so many."""
+        return contour.Fit(self.weight, max(window, 5), self.noise, self.limit, stride if window > 15 else 1)
+
 
 TUNING = Tuning()
 
@@ -67,7 +71,8 @@ def paint(
     fields = _priors(planes, box, garments, tuning)
     target, small = region_map[box_slices(box)], shrink(rgb[box_slices(box)], WORKING_SIDE)
     window = tuning.window * max(small.shape[:2])
-    ids, fields = _settle(small, box, fields, window, tuning.steps, tuning, region_map.dtype)
+    ids = np.zeros(small.shape[:2], region_map.dtype)
+    fields = _settle(ids, small, box, fields, tuning.fit(window), tuning)
     _sweep(ids, garments)
     if ids.shape != target.shape:
         ids = _enlarge(ids, rgb, box, fields, window, tuning)
@@ -90,20 +95,19 @@ def _priors(planes: Mapping[int, np.ndarray], box: Box, garments: set[int], tuni
 
 
 def _settle(
-    rgb: np.ndarray, box: Box, fields: Mapping[int, _Field], window: float, steps: int, tuning: Tuning, dtype: np.dtype
-) -> tuple[np.ndarray, dict[int, _Field]]:
-    """Move each contour on `rgb`, which spans `box`. Gives the winning ids and the fields that decided them."""
-    shape = rgb.shape[:2]
+    ids: np.ndarray, rgb: np.ndarray, box: Box, fields: Mapping[int, _Field], fit: contour.Fit, tuning: Tuning
+) -> dict[int, _Field]:
+    """Move each contour on `rgb`, which spans `box`, and draw the winners over `ids`. Gives the fields that decided."""
+    shape, steps = ids.shape, tuning.steps
     # Luma and chroma vary apart, which the fit's one variance per channel needs; Lab would too, at ten times the cost.
     image = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb).astype(np.float32)
-    fit = contour.Fit(tuning.weight, max(window, 5), tuning.noise, tuning.limit, stride=2 if window > 15 else 1)
-    ids, best, outline = np.zeros(shape, dtype), np.full(shape, 2 * _FAR, np.float32), np.zeros(shape, bool)
+    best, outline = np.full(shape, 2 * _FAR, np.float32), np.full(shape, OUTLINE not in fields)
     settled = {}
     for region, field in fields.items():
         prior = regrid(field.values, field.box, box, shape, _FAR)
         if (likely := mask_box(prior > -1.5)) is None:
             continue
-        reach = grown(likely, math.ceil(window / 2), shape)
+        reach = grown(likely, math.ceil((fit.window or 0) / 2), shape)
         part = box_slices(reach)
         values = prior = prior[part]
         for _ in range(steps * field.moves):
@@ -117,7 +121,8 @@ def _settle(
             np.maximum(best[part], values, out=best[part])
         corners = np.array(reach) * np.tile(np.subtract(box[2:], box[:2]) / shape[::-1], 2) + box[:2] * 2
         settled[region] = _Field(tuple(corners.tolist()), values, field.moves)
-    return ids * outline, settled
+    ids *= outline
+    return settled
 
 
 def _sweep(ids: np.ndarray, garments: set[int]) -> None:
@@ -143,17 +148,15 @@ def _enlarge(
     full = cv2.resize(ids, (right - left, bottom - top), interpolation=cv2.INTER_NEAREST_EXACT)
     zoom = np.tile(np.divide(full.shape, ids.shape)[::-1], 2)
     halo = math.ceil(max(window / 2, 2 * zoom[0]))
+    fit, once = tuning.fit(2 * halo, 2 if zoom[0] < 4 else 4), replace(tuning, steps=min(tuning.steps, 1))
     band = cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, np.ones((2 * _PLAY + 1,) * 2, np.uint8)) > 0
     for cells in _tiles(band, math.ceil(TILE / min(zoom[0], 6))):
         tile: Box = tuple(np.rint(cells * zoom).astype(int).tolist())
         around = grown(tile, halo, full.shape)
-        near = np.unique(ids[box_slices(grown(cells, _PLAY, ids.shape))])
-        here = {n: fields[n] for n in near.tolist() if n != OUTLINE}
-        here[OUTLINE] = fields[OUTLINE]._replace(moves=OUTLINE in near)
-        if len(near) == 2 and OUTLINE in near:  # one region against the background has the outline's edge
-            here[int(near[1])] = here[int(near[1])]._replace(moves=False)
-        frame = moved(around, left, top)
-        fine, _ = _settle(rgb[box_slices(frame)], frame, here, 2 * halo, min(tuning.steps, 1), tuning, ids.dtype)
+        near = np.unique(ids[box_slices(grown(cells, _PLAY, ids.shape))]).tolist()
+        alone = len(near) == 2 and OUTLINE in near  # one region against the background has the outline's edge
+        frame, fine = moved(around, left, top), np.full_like(full[box_slices(around)], near[-1] if alone else 0)
+        _settle(fine, rgb[box_slices(frame)], frame, {n: fields[n] for n in ([OUTLINE] if alone else near)}, fit, once)
         full[box_slices(tile)] = fine[box_slices(moved(tile, -around[0], -around[1]))]
     return full
 

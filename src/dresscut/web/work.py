@@ -19,7 +19,7 @@ from dresscut.geometry import box_slices, mask_box
 from dresscut.matte import cut_out_pixels
 from dresscut.network import network_identity
 from dresscut.photo import Photo, read_photo
-from dresscut.resample import shrink
+from dresscut.resample import shrink, shrink_cutout
 from dresscut.result import Garment, Segmentation
 from dresscut.segmenter import segment
 from dresscut.web.kept import KeptResults, Upload, garment_with_id
@@ -115,9 +115,7 @@ def _png(photo: Photo, mask: np.ndarray, crop: bool, longest: int | None = None)
     pixels = cut_out_pixels(photo, mask)
     if crop and (box := mask_box(pixels[..., 3] > 0)):
         pixels = pixels[box_slices(box)]
-    if longest and max(pixels.shape[:2]) > longest:  # premultiplied, or the clear pixels' black would rim the edge
-        pixels = cv2.cvtColor(shrink(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA), longest), cv2.COLOR_mRGBA2RGBA)
-    return encode(pixels)
+    return encode(shrink_cutout(pixels, longest) if longest else pixels)
 
 
 def _outline(result: Segmentation, garment: Garment) -> str:
