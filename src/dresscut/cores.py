@@ -23,23 +23,22 @@ class Share:
 
     def __init__(self) -> None:
         self.limit: int | None = None
-        self._under_way, self._lock = 0, threading.Lock()
+        self._busy: set[int] = set()
 
     @contextmanager
     def task(self) -> Iterator[None]:
-        """Count a photo, or a part of one, as under way."""
-        with self._lock:
-            self._under_way += 1
+        """Count this thread as busy with a photo, or a part of one. It may be counted already."""
+        added = {threading.get_ident()} - self._busy
+        self._busy.update(added)
         try:
             yield
         finally:
-            with self._lock:
-                self._under_way -= 1
+            self._busy.difference_update(added)
 
     def threads(self) -> int:
         """How many threads one of them should use now."""
         cores = usable_cores()
-        return self.limit or (cores if 2 * self._under_way <= cores else 1)
+        return self.limit or (cores if 2 * len(self._busy) <= cores else 1)
 
 
 SHARE = Share()

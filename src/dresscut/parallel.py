@@ -20,29 +20,25 @@ Run = Callable[[Callable, Iterable], Iterable]
 """`map`, or a stand-in for it that uses threads or shows progress."""
 
 
-def limit_threads(count: int) -> ExitStack:
+def limit_threads(count: int, network: bool = True) -> ExitStack:
     """Hold the network, OpenCV and BLAS to `count` threads a call, in the whole process.
 
     The limit stays until the returned stack is closed, so this also serves in a `with` statement.
+    network: False leaves the network's threads to follow the number of photos under way.
     """
     undo = ExitStack()
     undo.callback(cv2.setNumThreads, cv2.getNumThreads())
     undo.callback(setattr, SHARE, "limit", SHARE.limit)
     cv2.setNumThreads(count)
-    SHARE.limit = count
+    SHARE.limit = count if network else None
     undo.enter_context(threadpool_limits(count))
     return undo
 
 
 def spread(work: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
     """The parts of one call's work, on the cores that other photos leave free."""
-
-    def counted(item: _T) -> _R:
-        with SHARE.task():
-            return work(item)
-
     workers = min(SHARE.threads(), len(items), _MOST_SPREAD)
-    return list(thread_map(counted, items, workers, len(items)) if workers > 1 else map(work, items))
+    return list(thread_map(SHARE.task()(work), items, workers, len(items)) if workers > 1 else map(work, items))
 
 
 def thread_map(

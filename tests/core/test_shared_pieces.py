@@ -1,5 +1,5 @@
 import threading
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -20,10 +20,21 @@ SIDES = st.integers(1, 300)
 @pytest.mark.parametrize(("count", "under_way", "threads"), [(2, 0, 2), (2, 1, 2), (2, 2, 1), (8, 4, 8), (8, 5, 1)])
 def test_a_lone_photo_gets_every_core_and_many_get_one_each(monkeypatch, count, under_way, threads):
     monkeypatch.setattr(cores, "usable_cores", lambda: count)
-    with ExitStack() as stack:
+    meeting = threading.Barrier(under_way + 1, timeout=60)
+
+    def photo():
+        with SHARE.task():
+            with SHARE.task():  # as a request's call of segment is
+                pass
+            meeting.wait(), meeting.wait()
+
+    with ThreadPoolExecutor(8) as pool:
         for _ in range(under_way):
-            stack.enter_context(SHARE.task())
-        assert SHARE.threads() == threads
+            pool.submit(photo)
+        meeting.wait()
+        given = SHARE.threads()
+        meeting.wait()
+    assert given == threads
     assert SHARE.threads() == count
 
 

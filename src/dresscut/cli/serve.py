@@ -49,6 +49,7 @@ def serve(
         raise DresscutError(f"--host {host} opens the service to a network, so it needs --token or DRESSCUT_TOKEN")
     require_extra("serve", "fastapi", "uvicorn", "python_multipart", "cachetools", "fastapi_offline")
     from dresscut.cores import usable_cores
+    from dresscut.parallel import limit_threads
     from dresscut.web import Settings, create_app
     from dresscut.web.server import run
     from dresscut.web.settings import MEGABYTE
@@ -66,7 +67,8 @@ def serve(
         cache_bytes=cache * MEGABYTE,
         cache_seconds=60 * cache_minutes,
     )
-    run(create_app(settings), host, port)
+    with limit_threads(max(1, usable_cores() // settings.workers), network=False):
+        run(create_app(settings), host, port)
 
 
 def _is_loopback(host: str) -> bool:

@@ -19,6 +19,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from dresscut.catalog.store import StoreError
+from dresscut.cores import SHARE
 from dresscut.errors import DresscutError
 from dresscut.web import schemas
 from dresscut.web.guard import Guard, failure
@@ -89,7 +90,7 @@ def _api(work: Work, pool: ThreadPoolExecutor, settings: Settings) -> APIRouter:
     png: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"image/png": {}}}}}
 
     async def run(request: Request, job: Callable, *arguments: object) -> Any:
-        future = asyncio.get_running_loop().run_in_executor(pool, job, *arguments)
+        future = asyncio.get_running_loop().run_in_executor(pool, SHARE.task()(job), *arguments)
         while not (await asyncio.wait([future], timeout=1))[0]:
             if await request.is_disconnected():
                 future.cancel()
