@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py ../shared/data [--only photo formats many search] [--count 30]
 
-docs/figures.md says what the floors are. The photos are from test splits that nothing was tuned on.
+docs/figures.md says what the floors are. The photos are from test splits.
 """
 
 import argparse
