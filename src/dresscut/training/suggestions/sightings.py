@@ -15,9 +15,10 @@ from dresscut.catalog.appearance import Swatch, garment_swatch, measure, outline
 from dresscut.catalog.describer import main_garment
 from dresscut.dataset import IGNORE, Example
 from dresscut.geometry import Box, box_slices, mask_box
+from dresscut.model_files import ModelPaths
 from dresscut.names import CLASSES, JOINTS
 from dresscut.network.framing import close_up
-from dresscut.network.models import ModelPaths, load_models
+from dresscut.network.models import load_models
 from dresscut.network.subjects import CLOSE_TOKENS
 from dresscut.photo import read_photo
 from dresscut.segmenter import segment
