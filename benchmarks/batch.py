@@ -1,11 +1,13 @@
 """`dresscut cut` as a whole process: its start, its gain from a second core, its memory and Ray's overhead (Linux).
 
 python benchmarks/batch.py start|cores|memory|ray FOLDER... [--count N]
+python benchmarks/batch.py rerun CHECKOUT [--count N]
 """
 
 import argparse
 import os
 import random
+import resource
 import statistics
 import sys
 import tempfile
@@ -19,6 +21,14 @@ from PIL import Image
 from timing import DRESSCUT, LIBRARIES, linked, run, seconds
 
 from dresscut.photo import find_photos
+
+ROOT = Path(__file__).parents[1]
+WITHOUT_NETWORK = """
+import shop_scenes
+from dresscut import cli, network, segmenter
+segmenter.by_network = network.segment = shop_scenes.read_figure  # the second is its name in 0.1.0
+cli.main()
+"""
 
 
 def cut(*arguments):
@@ -92,13 +102,32 @@ def ray(photos, scratch, count):
     )
 
 
+def rerun(checkout, scratch, count):
+    """A run with nothing to do, against another checkout's. The tests' stand-in for the network does the first runs."""
+    Image.new("RGB", (40, 60), (200, 30, 40)).save(scratch / "red.png")
+    folder = linked([scratch / "red.png"], scratch / "in", count or 5000)
+
+    def times(root, out):
+        command = [sys.executable, "-c", WITHOUT_NETWORK] if not out.exists() else DRESSCUT
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        environment = {**os.environ, "PYTHONPATH": f"{root}/src{os.pathsep}{root}/tests"}
+        arguments = ["cut", folder, "-o", out, "--format", "cutout", "--format", "coco", "--quiet"]
+        wall = seconds(partial(run, *command, *arguments, env=environment))
+        return wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    rounds = [[times(ROOT, scratch / "ours"), times(checkout, scratch / "theirs")] for _ in range(4)]
+    for kind, (ours, theirs) in zip(("wall", "CPU"), np.median(rounds[1:], axis=0).T, strict=True):
+        print(f"{kind} time {ours:.2f} s against {theirs:.2f} s: {ours / theirs:.2f} times")
+
+
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (start, cores, memory, ray)}
+    measures = {measure.__name__: measure for measure in (start, cores, memory, ray, rerun)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--count", type=int)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        found = [photo for folder in arguments.folders for photo in find_photos(folder)]
+        photos = (photo for folder in arguments.folders for photo in find_photos(folder))
+        found = arguments.folders[0] if arguments.measure == "rerun" else list(photos)
         measures[arguments.measure](found, Path(scratch), arguments.count)

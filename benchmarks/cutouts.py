@@ -16,12 +16,12 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 import dresscut
+from dresscut._image.encoding import encode
+from dresscut._image.sheet import picture_sheet
 from dresscut.dataset import read_examples
-from dresscut.encoding import encode
 from dresscut.matte import cut_out_pixels
 from dresscut.parallel import limit_threads
 from dresscut.photo import find_photos, read_photo
-from dresscut.sheet import picture_sheet
 
 BAND = 4
 BLURS = (0.4, 0.8, 1.2)  # of the lens, in pixels, on top of the pixel's own area

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 import dresscut
+from dresscut._util.boxes import box_slices, mask_box
 from dresscut.dataset import IGNORE, read_examples
 from dresscut.evaluate.measures import iou
-from dresscut.geometry import box_slices, mask_box
 from dresscut.names import CLASSES
 from dresscut.photo import read_photo
 

@@ -20,7 +20,7 @@ from timing import decoding, seconds
 from transformers import SegformerConfig, SegformerForSemanticSegmentation
 
 import dresscut
-from dresscut.cores import usable_cores
+from dresscut._util.cores import usable_cores
 
 PEAK = """
 import sys, dresscut

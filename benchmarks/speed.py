@@ -24,15 +24,15 @@ from search import fill
 from timing import DRESSCUT, LIBRARIES, decoding, linked, run, seconds, service, unavoidable
 
 import dresscut
+from dresscut._image.encoding import encode
+from dresscut._util.cores import usable_cores
 from dresscut.batch import PRESETS, Options, cut
-from dresscut.cores import usable_cores
 from dresscut.dataset import read_examples
-from dresscut.encoding import encode
 from dresscut.evaluate import evaluate
 from dresscut.formats.writers import FORMATS
-from dresscut.lessons import read_lessons
 from dresscut.network.session import SHIPPED
 from dresscut.parallel import limit_threads
+from dresscut.teaching.lessons import read_lessons
 
 OPEN_NETWORK = f"{LIBRARIES}; onnxruntime.InferenceSession({str(SHIPPED)!r})"
 REPEATS = 3

@@ -1,6 +1,8 @@
-"""How often the right product comes first, what the cut-out adds, and whether scores mean what they say.
+"""How right attributes are, how alike suggestions are, and how often the very garment comes first.
 
-python benchmarks/suggestions.py ../shared/data/pairs
+python benchmarks/suggestions.py ../shared/data [--sheets DIR]
+
+The sheets show what is suggested by default for 40 dresses, to be judged by eye.
 """
 
 import csv
@@ -11,92 +13,102 @@ import numpy as np
 import typer
 
 import dresscut
-from dresscut.catalog.appearance import measure, swatch
-from dresscut.catalog.describer import main_garment
-from dresscut.catalog.metric import shipped_metric
-from dresscut.cores import usable_cores
-from dresscut.geometry import box_slices
-from dresscut.network import load_models
-from dresscut.network.subjects import CLOSE_TOKENS
+from dresscut._image.sheet import picture_sheet
+from dresscut._util.cores import usable_cores
+from dresscut.attributes import VALUES
+from dresscut.catalog.likeness import MIN_SCORE
+from dresscut.catalog.matches import sheet_rows
+from dresscut.dataset import read_examples
 from dresscut.parallel import limit_threads, thread_map
-from dresscut.views import View
+
+_JUDGED, _ROWS = 40, 10
 
 
-def report(name, ranks):
-    ranks = np.array(ranks)
-    shares = [np.mean(ranks < top) for top in (1, 5)]
-    first, five = (f"{share:.3f} +- {1.96 * np.sqrt(share * (1 - share) / len(ranks)):.2f}" for share in shares)
-    print(f"{name:44} first {first}   first five {five}")
+def report(name, values):
+    values = np.array(values, float)
+    print(f"{name:52}{values.mean():.3f} +- {1.96 * values.std() / np.sqrt(len(values)):.3f}  ({len(values)})")
 
 
-def ranks_of(queries, products, kinds):
-    """Each query's rank of its own product among those of its class."""
-    distances = np.square(np.array(queries)[:, None] - np.array(products)).sum(axis=2)
-    return ((distances <= np.diag(distances)[:, None]) & (kinds[:, None] == kinds)).sum(axis=1) - 1
+def each(work, items):
+    return list(thread_map(work, items, usable_cores()))
 
 
-def descriptions(result, kind):
-    """The aspects of the garment, of its box and of the whole photo, which gets a look of its own."""
-    rgb, whole = result.photo.rgb, (0, 0, result.width, result.height)
-    look = load_models(None).network.look(rgb, whole, CLOSE_TOKENS)
-    everything = np.ones(rgb.shape[:2], bool)
-    found = {"photo": swatch(rgb, whole, everything, [View(whole, look.logits, look.features, look.texture, "")])}
-    garment = main_garment(result, kind)
-    found["box"] = (
-        swatch(rgb, garment.box, everything[box_slices(garment.box)], result.views) if garment else found["photo"]
-    )
-    found["garment"] = swatch(rgb, garment.box, garment.crop, result.views) if garment else found["photo"]
-    return {name: measure(part) for name, part in found.items()}
+def shared(first, second):
+    """For each attribute that is known for both, whether it is the same."""
+    return [first[name] == second[name] for name in VALUES if name in first and name in second]
 
 
-def calibration(scores, right):
-    """Right and wrong pairs count equally in all, as the score assumes."""
-    weights = np.where(right, 0.5 / right.sum(), 0.5 / (~right).sum())
-    bands, error = np.minimum((scores * 5).astype(int), 4), 0
-    for band in np.unique(bands):
-        said, found = (np.average(values[bands == band], weights=weights[bands == band]) for values in (scores, right))
-        error += weights[bands == band].sum() * abs(said - found)
-        print(f"  scores {band / 5:.1f} to {band / 5 + 0.2:.1f}: mean {said:.2f}, right {found:.2f}")
-    print(f"  expected calibration error {error:.3f}")
-    for least in (0.1, 0.3, 0.5, 0.9):
-        kept = scores >= least
-        print(
-            f"  min_score {least} keeps {kept[right].mean():.2f} of right and {kept[~right].mean():.3f} of wrong pairs"
-        )
+def dresses(data, catalog, sheets):
+    examples = [one for name in ("varied", "mannequin") for one in read_examples(data / name / "test")]
+    products, queries = ([e for e in examples if e.attributes.get("role") == role] for role in ("product", "query"))
+    truths = {product.id: product.attributes for product in products}
+    drawn = [queries[n] for n in np.random.default_rng(0).permutation(len(queries))[:_JUDGED]]
+
+    def add(product):
+        try:
+            catalog.add(product.image, product.id, expect="dress")
+        except dresscut.DresscutError as error:
+            print(f"{product.id}: {error}")
+
+    def ask(query):
+        result = dresscut.segment(query.image, expect="dress")
+        matches = catalog.suggest(result, expect="dress", min_score=0)
+        shown = [match for match in matches if match.score >= MIN_SCORE]
+        cells = list(sheet_rows(result, [matches[0].garment], [shown], 5)) if matches and query in drawn else []
+        return matches[0].garment.attributes if matches else {}, [match.id for match in matches], len(shown), cells
+
+    each(add, products)
+    said, found, shown, cells = zip(*each(ask, queries), strict=True)
+    right = {
+        name: [
+            own.get(name) == q.attributes[name] for q, own in zip(queries, said, strict=True) if name in q.attributes
+        ]
+        for name in VALUES
+    }
+    report("Attributes right", np.concatenate([*right.values()]))
+    for name, values in right.items():
+        report(f"  {name}", values)
+    common = ([shared(q.attributes, truths[id]) for id in ids] for q, ids in zip(queries, found, strict=True))
+    report("Agreement", [np.mean([np.mean(one) for one in row if one] or [0]) for row in common])
+    report("Queries that get a suggestion by default", np.array(shown) > 0)
+    report(f"  of {_JUDGED} drawn at random", [shown[queries.index(query)] > 0 for query in drawn])
+
+    def has(attributes, wanted):
+        return (attributes.get("colour"), attributes.get("length")) == wanted
+
+    wishes = [(query.attributes.get("colour"), query.attributes.get("length")) for query in queries]
+    wishes = [wish for wish in wishes if all(wish) and any(has(truth, wish) for truth in truths.values())]
+    firsts = (catalog.search(f"{colour} {length} dress", k=1) for colour, length in wishes)
+    hits = [any(has(truths[match.id], wish) for match in first) for first, wish in zip(firsts, wishes, strict=True)]
+    report('"COLOUR LENGTH dress": the first hit has both', hits)
+    if sheets:
+        sheets.mkdir(parents=True, exist_ok=True)
+        rows = [row for row in cells if row]
+        for start in range(0, len(rows), _ROWS):
+            pictures = [cell for row in rows[start : start + _ROWS] for cell in row]
+            picture_sheet(pictures, 12, (150, 220)).save(sheets / f"dresses-{start // _ROWS}.jpg", quality=90)
 
 
-def main(pairs: Path, ablate: bool = True):
-    with open(pairs / "index.csv", newline="") as file:
+def pairs(folder, catalog):
+    with open(folder / "index.csv", newline="") as file:
         kinds = {row["id"]: row["subject"] for row in csv.DictReader(file)}
+
+    def ask(id):
+        matches = catalog.suggest(folder / "queries" / f"{id}.jpg", expect=kinds[id], k=100, min_score=0)
+        return next(((rank, match.score) for rank, match in enumerate(matches) if match.id == id), (100, 0))
+
+    each(lambda id: catalog.add(folder / "catalog" / f"{id}.jpg", id, expect=kinds[id]), kinds)
+    ranks, scores = np.array(each(ask, kinds)).T
+    report("pairs: first", ranks < 1)
+    report("pairs: in the first five", ranks < 5)
+    report("pairs: the right product passes the threshold", scores >= MIN_SCORE)
+
+
+def main(data: Path, sheets: Path | None = None):
     limit_threads(1)
-    workers, classes = usable_cores(), np.array(list(kinds.values()))
-
-    def each(work):
-        return list(thread_map(work, kinds, workers))
-
-    def results(side):
-        return each(lambda id: dresscut.segment(pairs / side / f"{id}.jpg", expect=kinds[id]))
-
     with tempfile.TemporaryDirectory() as folder:
-        catalog = dresscut.Catalog(Path(folder, "shop.db"))
-        each(lambda id: catalog.add(pairs / "catalog" / f"{id}.jpg", id, expect=kinds[id]))
-        queries = results("queries")
-        found = {id: catalog.suggest(query, expect=kinds[id], k=100) for id, query in zip(kinds, queries, strict=True)}
-    ranks = np.array([next((n for n, match in enumerate(found[id]) if match.id == id), 100) for id in kinds])
-    report("Catalog.suggest, told the class", ranks)
-    for kind in np.unique(classes):
-        report(f"  {kind} ({np.sum(classes == kind)})", ranks[classes == kind])
-    calibration(*map(np.array, zip(*((m.score, m.id == id) for id in kinds for m in found[id]), strict=True)))
-
-    if ablate:
-        metric = shipped_metric()
-        sides = [list(map(descriptions, side, classes)) for side in (queries, results("catalog"))]
-        for part in ("garment", "box", "photo"):
-            vectors = [[metric.embed(one[part]) for one in side] for side in sides]
-            report(f"The same descriptor on the whole {part}", ranks_of(*vectors, classes))
-        for name, project in metric.projections.items():
-            vectors = [[project(one["garment"][name]) for one in side] for side in sides]
-            report(f"  the garment's {name} alone", ranks_of(*vectors, classes))
+        dresses(data, dresscut.Catalog(Path(folder, "dresses.db")), sheets)
+        pairs(data / "pairs", dresscut.Catalog(Path(folder, "pairs.db")))
 
 
 if __name__ == "__main__":

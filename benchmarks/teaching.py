@@ -14,17 +14,17 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import dresscut
+from dresscut._image.resample import regrid
 from dresscut.dataset import read_examples
 from dresscut.evaluate.measures import iou
-from dresscut.network import load_models
-from dresscut.network.models import Models
+from dresscut.network import load_network
 from dresscut.network.pipeline import finish
-from dresscut.network.taught.classifier import patch_shares
-from dresscut.network.taught.fitting import Study, fit
-from dresscut.network.taught.model import Lesson, TaughtClass
 from dresscut.parallel import limit_threads, thread_map
 from dresscut.photo import Photo, read_photo
-from dresscut.resample import regrid
+from dresscut.teaching import TaughtClasses
+from dresscut.teaching.classifier import patch_shares
+from dresscut.teaching.fitting import Study, fit
+from dresscut.teaching.model import Lesson, TaughtClass
 
 ITEMS = ["boots", "shorts", "jeans", "blazer", "stockings"]
 DRAWS = 5
@@ -41,30 +41,35 @@ def draw(examples, item, count, seed):
     return [e for having in (True, False) for e in [e for e in order if (item in shown(e)) == having][:count]]
 
 
-def unit_patches(look):
-    patches = np.concatenate([look.features, look.texture], axis=2).reshape(-1, 2 * look.features.shape[2])
+def unit_patches(prediction):
+    patches = np.concatenate([prediction.features, prediction.texture], axis=2).reshape(
+        -1, 2 * prediction.features.shape[2]
+    )
     return patches / np.linalg.norm(patches, axis=1, keepdims=True)
 
 
 def nearest_neighbours(studies):
-    """The baseline: each patch on a subject takes the item's share of the most similar patch in the lessons."""
+    """The baseline: each patch on an instance takes the item's share of the most similar patch in the lessons."""
 
-    def on_subject(subject):
-        return patch_shares(subject.look, 1 - subject.chances[0]).ravel() > 0.1
+    def on_instance(instance):
+        return patch_shares(instance.prediction, 1 - instance.probabilities[0]).ravel() > 0.1
 
-    seen = [(subject, truth, on_subject(subject)) for study in studies for (subject, _), truth in study.subjects]
-    patches = np.vstack([unit_patches(subject.look)[used] for subject, _, used in seen])
-    shares = np.concatenate([patch_shares(subject.look, truth).ravel()[used] for subject, truth, used in seen])
+    seen = [(instance, truth, on_instance(instance)) for study in studies for (instance, _), truth in study.instances]
+    patches = np.vstack([unit_patches(instance.prediction)[used] for instance, _, used in seen])
+    shares = np.concatenate([patch_shares(instance.prediction, truth).ravel()[used] for instance, truth, used in seen])
 
     def mask(study):
         height, width = study.mask.shape
         found = np.zeros((height, width), bool)
-        for (subject, _), _ in study.subjects:
-            look, used = subject.look, on_subject(subject)
+        for (instance, _), _ in study.instances:
+            prediction, used = instance.prediction, on_instance(instance)
             values = np.zeros(len(used), np.float32)
-            values[used] = shares[(unit_patches(look)[used] @ patches.T).argmax(axis=1)]
+            values[used] = shares[(unit_patches(prediction)[used] @ patches.T).argmax(axis=1)]
             found |= (
-                regrid(values.reshape(look.features.shape[:2]), look.box, (0, 0, width, height), found.shape, 0) > 0.5
+                regrid(
+                    values.reshape(prediction.features.shape[:2]), prediction.box, (0, 0, width, height), found.shape, 0
+                )
+                > 0.5
             )
         return found
 
@@ -72,22 +77,22 @@ def nearest_neighbours(studies):
 
 
 def taught(studies, item):
-    """What `segment` gives with the taught class. A photo's looks do not depend on the class, so they are reused."""
+    """What `segment` gives with the taught class. Predictions do not depend on the class, so they are reused."""
     network, classifier = studies[0].network, fit(studies)
-    models = Models(network, [TaughtClass(item, network.identity, classifier, [])])
+    classes = TaughtClasses([TaughtClass(item, network.identity, classifier, [])])
 
     def mask(study):
-        sights = [one.sight for one in study.subjects]
+        sights = [one.sight for one in study.instances]
         if classifier is None or (not classifier.spot.size and all(classifier.find(s)[1] < 0.5 for s in sights)):
             return np.zeros_like(study.mask)
-        return finish(Photo(study.rgb), *study.seen, models, None).mask(item)
+        return finish(Photo(study.rgb), network, *study.seen, classes, None).mask(item)
 
     return mask
 
 
 def classes(data, items, counts):
     limit_threads(1)
-    network = load_models(None).network
+    network = load_network()
     train, test = (read_examples(data / "street" / split, "original-labels") for split in ("train", "test"))
 
     def studied(example, as_lesson=True):

@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from dresscut import encoding
+from dresscut._image import encoding
 from dresscut.network.session import Network
 
 DRESSCUT = [sys.executable, "-m", "dresscut"]
@@ -79,7 +79,7 @@ def unavoidable(work, repeats=1):
         return call
 
     with ExitStack() as stack:
-        for owner, name in ((Network, "look"), (encoding, "png"), (Image.Image, "save")):
+        for owner, name in ((Network, "predict"), (encoding, "png"), (Image.Image, "save")):
             stack.enter_context(mock.patch.object(owner, name, timed(getattr(owner, name))))
         for _ in range(repeats):
             spent.append([])

@@ -1,9 +1,12 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from browsing import FLAGS
 from hypothesis import settings
 from PIL import Image, ImageOps
+from playwright.sync_api import sync_playwright
 
 import dresscut
 from dresscut.names import CLASSES, JOINTS
@@ -46,3 +49,11 @@ def labelled(astronaut, tmp_path_factory):
     (folder / "index.csv").write_text("id,subject\n" + "".join(f"{n},dress\n" for n in range(len(versions))))
     (folder / "joints.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in joints))
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)

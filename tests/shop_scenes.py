@@ -137,7 +137,7 @@ def stand_in(patch, **changes):
         seen.append(photo)
         return read_figure(photo, expect, **changes)
 
-    patch.setattr("dresscut.network.segment", segment)
+    patch.setattr("dresscut.segmenter.by_network", segment)
     patch.setattr("dresscut.network.network_identity", lambda model=None: "drawn")
     taught = {new: old for old, new in changes.get("rename", {}).items() if new not in CLASSES}
     patch.setattr("dresscut.batch.options.parent_classes", lambda model: taught)

@@ -22,7 +22,7 @@ def in_background(port):
     return rf"\g<0> --port {port} & {wait}"
 
 
-def changes_for(page, folder, request):
+def changes_for(page, folder):
     """What stands in for the reader's checkout, ports and hours."""
     if page.name == "README.md":
         for name in ("pyproject.toml", "README.md", "LICENSE"):
@@ -38,18 +38,18 @@ def changes_for(page, folder, request):
             ("0.0.0.0", "127.0.0.1"),
             ("^DRESSCUT_TOKEN.*", in_background(free_port())),
         ]
+    if page.name == "reviewing.md":
+        (folder / ".curlrc").write_text("fail\nnoproxy = *\n")
+        return [("^dresscut review cut$", in_background(free_port()))]
     if page.name == "training.md":
-        return [(r"\.\./shared/data/\S+", "labelled --steps 1")]
-    if page.name == "architecture.md":
-        data = str(request.getfixturevalue("data"))
-        return [(r"\.\./shared/data", data), ("^python -m dresscut.training.*", r"\g<0> --photos 20 -o fitted.npz")]
+        return [("--init shipped", "--init shipped --steps 1")]
     return []
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_examples_run(page, astronaut, labelled, tmp_path, request):
+def test_examples_run(page, astronaut, labelled, tmp_path):
     furnish(tmp_path, astronaut, labelled)
-    run_page(page, tmp_path, changes_for(page, tmp_path, request), {"CURL_HOME": str(tmp_path)})
+    run_page(page, tmp_path, changes_for(page, tmp_path), {"CURL_HOME": str(tmp_path)})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -8,7 +8,7 @@ from dresscut.errors import DresscutError
 
 if TYPE_CHECKING:
     from dresscut.catalog import Catalog, Match
-    from dresscut.correction import Click, correct
+    from dresscut.correction import Click, Stroke, correct
     from dresscut.result import Garment, Person, Segmentation
     from dresscut.segmenter import segment
     from dresscut.teaching import teach
@@ -24,6 +24,7 @@ __all__ = [
     "Match",
     "Person",
     "Segmentation",
+    "Stroke",
     "correct",
     "segment",
     "teach",
@@ -36,6 +37,7 @@ _HOMES = {
     "Match": "catalog",
     "Person": "result",
     "Segmentation": "result",
+    "Stroke": "correction",
     "correct": "correction",
     "segment": "segmenter",
     "teach": "teaching",

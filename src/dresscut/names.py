@@ -10,8 +10,11 @@ CLASSES = (
 )
 NOT_GARMENTS = CLASSES[:3]
 GARMENTS = CLASSES[3:]
+CLOTHES = CLASSES[3:9]
 
 # Left and right are the person's own.
+SIDES = ("left", "right")
+BODY_PARTS = ("face", "neck", "torso", *(f"{side} {part}" for part in ("arm", "hand", "leg", "foot") for side in SIDES))
 JOINTS = (
     *("right_ankle", "right_knee", "right_hip", "left_hip", "left_knee", "left_ankle"),
     *("right_wrist", "right_elbow", "right_shoulder", "left_shoulder", "left_elbow", "left_wrist"),

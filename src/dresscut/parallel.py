@@ -9,7 +9,7 @@ from typing import TypeVar
 import cv2
 from threadpoolctl import threadpool_limits
 
-from dresscut.cores import SHARE
+from dresscut._util.cores import SHARE
 
 _MOST_SPREAD = 4  # the parts hold the interpreter's lock for much of their time
 

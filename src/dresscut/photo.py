@@ -2,20 +2,21 @@
 
 import io
 import os
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageFile, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
-from dresscut.errors import DresscutError, installer
+from dresscut._image.colour import colour_profile, to_srgb
+from dresscut._image.source_type import read_source_type
+from dresscut._util.held import Held
+from dresscut.errors import DresscutError, install_hint
 
 MAX_PIXELS = 250_000_000
 PHOTO_SUFFIXES = frozenset(
@@ -28,6 +29,9 @@ _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF")  # Pillow's JPE
 _RAW_SUFFIXES = frozenset({".3fr", ".arw", ".cr2", ".dng", ".erf", ".iiq", ".nef", ".nrw", ".pef", ".srw"})
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 _GREY_MODES = ("1", "L", "LA", "La")
+_TWELVE_BITS = 4095  # a uint16 array that goes no higher was made for another white
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +39,13 @@ class Photo:
     """`rgb` is uint8, height x width x 3; `alpha` is uint8, height x width, or None if the photo is opaque.
 
     A transparent photo's `rgb` shows it on a plain backdrop, and `colours` holds the file's own, like `rgb` in shape.
+    `source_type` is the file's IPTC Digital Source Type, such as "trainedAlgorithmicMedia", or None.
     """
 
     rgb: np.ndarray
     alpha: np.ndarray | None = None
     colours: np.ndarray | None = None
+    source_type: str | None = None
 
 
 PhotoSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Photo
@@ -56,30 +62,19 @@ class UnreadablePhoto(DresscutError):
         return "cannot read {}: {}".format(*self.args)
 
 
-class _Setting:
-    """Holds one of Pillow's global settings at a value while any thread is inside, then gives the host's back."""
-
-    def __init__(self, module: Any, name: str, value: Any) -> None:
-        self._module, self._name, self._value = module, name, value
-        self._lock, self._users, self._theirs = threading.Lock(), 0, None
-
-    def __enter__(self) -> Any:
-        with self._lock:
-            if not self._users:
-                self._theirs = getattr(self._module, self._name)
-                setattr(self._module, self._name, self._value)
-            self._users += 1
-            return self._theirs
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                setattr(self._module, self._name, self._theirs)
+@contextmanager
+def _setting(module: Any, name: str, value: Any) -> Iterator[Any]:
+    """Changes one of Pillow's global settings, and gives the host program's own."""
+    theirs = getattr(module, name)
+    setattr(module, name, value)
+    try:
+        yield theirs
+    finally:
+        setattr(module, name, theirs)
 
 
-_ROOMY = _Setting(Image, "MAX_IMAGE_PIXELS", 2 * MAX_PIXELS)  # the AVIF reader allows half of this setting
-_STRICT = _Setting(ImageFile, "LOAD_TRUNCATED_IMAGES", False)
+_ROOMY = Held(lambda: _setting(Image, "MAX_IMAGE_PIXELS", 2 * MAX_PIXELS))  # the AVIF reader allows half of this
+_STRICT = Held(lambda: _setting(ImageFile, "LOAD_TRUNCATED_IMAGES", False))
 
 
 def read_photo(source: PhotoSource, name: str = "the photo", max_pixels: int = MAX_PIXELS) -> Photo:
@@ -90,21 +85,26 @@ def read_photo(source: PhotoSource, name: str = "the photo", max_pixels: int = M
     max_pixels = min(max_pixels, MAX_PIXELS)
     if isinstance(source, Photo):
         return source
+    with _reading(source, name, max_pixels):
+        if isinstance(source, np.ndarray):
+            return _from_array(source, max_pixels)
+        return _from_image(_decode(source, max_pixels))
+
+
+def read_image(
+    source: str | os.PathLike[str] | bytes, name: str = "the mask", max_pixels: int = MAX_PIXELS
+) -> Image.Image:
+    """Like `read_photo`, for masks and label maps: upright, but with the mode and the values that the file has."""
+    with _reading(source, name, max_pixels):
+        return ImageOps.exif_transpose(_decode(source, max_pixels))
+
+
+@contextmanager
+def _reading(source: object, name: str, max_pixels: int) -> Iterator[None]:
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
     try:
-        if isinstance(source, np.ndarray):
-            return _from_array(source, max_pixels)
-        if isinstance(source, Image.Image):
-            return _from_image(source, max_pixels)
-        if isinstance(source, bytes | bytearray | memoryview):
-            return _from_image(_open(io.BytesIO(source)), max_pixels)
-        if not isinstance(source, str | os.PathLike):
-            raise TypeError(f"expected a path, bytes, a PIL image or an array, got {type(source).__name__}")
-        if Path(source).suffix.lower() in _RAW_SUFFIXES:
-            raise ValueError("it is a camera's raw file; export it as JPEG or TIFF")
-        with open(source, "rb") as file:
-            return _from_image(_open(file if file.seekable() else io.BytesIO(file.read())), max_pixels)
+        yield
     except MemoryError:
         raise
     except Image.DecompressionBombError as error:
@@ -162,6 +162,28 @@ def _has_photo_header(path: Path) -> bool:
         return False
 
 
+def _decode(source: object, max_pixels: int) -> Image.Image:
+    if isinstance(source, Image.Image):
+        return _load(source, max_pixels)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return _load(_open(io.BytesIO(source)), max_pixels)
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"expected a path, bytes, a PIL image or an array, got {type(source).__name__}")
+    if Path(source).suffix.lower() in _RAW_SUFFIXES:
+        raise ValueError("it is a camera's raw file; export it as JPEG or TIFF")
+    with open(source, "rb") as file:
+        return _load(_open(file if file.seekable() else io.BytesIO(file.read())), max_pixels)
+
+
+def _load(image: Image.Image, max_pixels: int) -> Image.Image:
+    _check_size(*image.size, max_pixels)
+    with _ROOMY as host_limit:
+        large = host_limit is not None and 2 * image.width * image.height > host_limit
+    with _STRICT, _ROOMY if large else nullcontext():
+        image.load()
+    return image
+
+
 def _open(file: IO[bytes]) -> Image.Image:
     if not file.read(1):
         raise ValueError("the file is empty")
@@ -169,16 +191,16 @@ def _open(file: IO[bytes]) -> Image.Image:
         with _ROOMY, _STRICT:
             return Image.open(file, formats=_FORMATS)
     except UnidentifiedImageError:
-        kinds = "it is not a whole JPEG, PNG, WebP, AVIF, TIFF, BMP"
+        file.seek(0)
+        if file.read(8)[4:] != b"ftyp":
+            raise ValueError("it is not a whole JPEG, PNG, WebP, AVIF, TIFF, BMP, GIF or HEIC file") from None
         if find_spec("pillow_heif") is None:
-            # Not `require_extra`, whose command has a path of this machine: records and HTTP answers carry this text.
-            command = f"{installer()} install pillow-heif"
-            raise ValueError(f"{kinds} or GIF file; HEIC needs the extra [heic]: {command}") from None
+            raise ValueError(f"if it is a HEIC photo, then {install_hint('heic')}") from None
         import pillow_heif
 
         file.seek(0)
         if not pillow_heif.is_supported(file):
-            raise ValueError(f"{kinds}, GIF or HEIC file") from None
+            raise ValueError("it is a video, or not a whole AVIF or HEIC file") from None
         file.seek(0)
         return pillow_heif.HeifImageFile(file)  # not registered, which would change Pillow for the host program
 
@@ -197,6 +219,8 @@ def _from_array(array: np.ndarray, max_pixels: int) -> Photo:
     if array.dtype == np.uint8:
         array = np.array(array, order="C")  # a copy, since a result outlives the caller's buffer
     elif array.dtype.kind == "u" and array.dtype.itemsize == 2:
+        if 0 < (top := np.atleast_3d(array)[..., :3].max()) <= _TWELVE_BITS:
+            raise ValueError(f"white is 65535 in uint16, but its values only reach {top}; scale them, or pass uint8")
         array = _to_bytes(array, 65535)
     elif array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
         array = _to_bytes(array, 1)
@@ -212,24 +236,30 @@ def _to_bytes(values: np.ndarray, white: float) -> np.ndarray:
     return cv2.convertScaleAbs(np.ascontiguousarray(values, np.float32).clip(0, None), alpha=255 / white)
 
 
-def _from_image(image: Image.Image, max_pixels: int) -> Photo:
-    _check_size(*image.size, max_pixels)
-    with _ROOMY as host_limit:
-        large = host_limit is not None and 2 * image.width * image.height > host_limit
-    with _STRICT, _ROOMY if large else nullcontext():
-        image.load()
-    try:
-        orientation = image.getexif().get(ExifTags.Base.Orientation)  # after loading, which already turns a TIFF
-    except Exception:  # damaged metadata leaves the pixels usable
-        orientation = None
-    profile = image.info.get("icc_profile")
+def _from_image(image: Image.Image) -> Photo:
+    orientation = _unless_damaged(_orientation, image)  # after loading, which already turns a TIFF
+    profile = _unless_damaged(colour_profile, image)
+    source_type = _unless_damaged(read_source_type, image.info.get("xmp", b""))
     image, alpha = _split_alpha(image)
-    if isinstance(profile, bytes) and (transform := _to_srgb(profile, image.mode)):
+    if profile and (transform := to_srgb(profile, image.mode)):
         image = transform.apply(image)
     rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     del image
     rgb = _upright(rgb, orientation)
-    return Photo(rgb) if alpha is None else _on_backdrop(rgb, _upright(alpha, orientation))
+    photo = Photo(rgb) if alpha is None else _on_backdrop(rgb, _upright(alpha, orientation))
+    return replace(photo, source_type=source_type)
+
+
+def _unless_damaged(read: Callable[[Any], _T], source: object) -> _T | None:
+    """Damaged metadata leaves the pixels usable."""
+    try:
+        return read(source)
+    except Exception:
+        return None
+
+
+def _orientation(image: Image.Image) -> object:
+    return image.getexif().get(ExifTags.Base.Orientation)
 
 
 def _split_alpha(image: Image.Image) -> tuple[Image.Image, np.ndarray | None]:
@@ -249,18 +279,6 @@ def _split_alpha(image: Image.Image) -> tuple[Image.Image, np.ndarray | None]:
     if image.mode != mode + "A":
         image = image.convert(mode + "A")
     return image.convert(mode), np.asarray(image.getchannel("A"))
-
-
-@lru_cache(maxsize=16)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None for a profile that is sRGB already, and for one that is damaged or for another mode, as viewers do."""
-    try:
-        transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
-    except ImageCms.PyCMSError:
-        return None
-    probe = Image.frombytes(mode, (32, 32), np.random.default_rng(0).bytes(32 * 32 * len(mode)))
-    change = cv2.absdiff(np.asarray(transform.apply(probe)), np.asarray(probe.convert("RGB")))
-    return transform if change.max() > 1 else None
 
 
 def _upright(pixels: np.ndarray, orientation: object) -> np.ndarray:

@@ -10,11 +10,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import cv2
 import numpy as np
 
+from dresscut._image.drawing import draw_regions
+from dresscut._image.encoding import encode
+from dresscut._image.feature_map import FeatureMap, closest_map
+from dresscut._util.boxes import Box, box_slices, union_box
+from dresscut.attributes.cues import Figure
+from dresscut.attributes.model import LazyPrediction
+from dresscut.attributes.values import likeliest
 from dresscut.errors import DresscutError
-from dresscut.geometry import Box, box_slices, union_box
+from dresscut.fill.occluders import Scene
 from dresscut.names import CLASSES, NOT_GARMENTS, check_name
 from dresscut.photo import Photo
-from dresscut.views import View
+from dresscut.quality.cues import Outline, cells
+from dresscut.quality.model import LazyQuality
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -44,7 +52,7 @@ class _Shape:
     @property
     def crop(self) -> np.ndarray:
         """The part of `mask` inside `box`."""
-        return _select(self._region_map[box_slices(self.box)], self.ids)
+        return select(self._region_map[box_slices(self.box)], self.ids)
 
     @property
     def mask(self) -> np.ndarray:
@@ -61,11 +69,23 @@ class _Shape:
 
 @dataclass(frozen=True, eq=False)
 class Garment(_Shape):
-    """One garment, in however many pieces it shows. `score` is the chance that it is there and rightly named."""
+    """One garment, in however many pieces it shows. `score` is the probability that it is there and rightly named."""
 
     label: str
     score: float
     person: int | None
+    attribute_probabilities: LazyPrediction = field(repr=False)
+    _quality: LazyQuality = field(repr=False)
+
+    @property
+    def quality(self) -> float:
+        """From 0 to 1: the expected IoU of its outline, whatever its name."""
+        return self._quality()
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """Its colour, pattern, length, sleeves and shape, as far as they apply to its class and can be seen."""
+        return likeliest(self.attribute_probabilities())
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +114,7 @@ class Segmentation:
         regions: Sequence[Region] = (),
         poses: Sequence[Pose] = (),
         classes: Sequence[str] = CLASSES,
-        views: Sequence[View] = (),
+        feature_maps: Sequence[FeatureMap] = (),
         parents: Mapping[str, str | None] | None = None,
     ) -> None:
         if region_map.shape != photo.rgb.shape[:2]:
@@ -102,7 +122,7 @@ class Segmentation:
         if photo.alpha is not None:
             region_map = region_map * (photo.alpha > 0)
         self.photo, self.region_map = photo, region_map
-        self.regions, self.poses, self.views = tuple(regions), tuple(poses), tuple(views)
+        self.regions, self.poses, self.feature_maps = tuple(regions), tuple(poses), tuple(feature_maps)
         self.classes, self.parents = list(classes), dict(parents or {})
         self.height, self.width = region_map.shape
 
@@ -114,7 +134,16 @@ class Segmentation:
         order = sorted(people, key=lambda index: -people[index].area) if len(people) > 1 else list(people)
         self.people = [people[index] for index in order]
         garments = [
-            Garment(boxes[n], (n,), region_map, label, float(score), None if person is None else order.index(person))
+            Garment(
+                boxes[n],
+                (n,),
+                region_map,
+                label,
+                float(score),
+                None if person is None else order.index(person),
+                LazyPrediction(self.figure(n) if self.feature_maps else None),
+                LazyQuality(self.outline((n,))),
+            )
             for n, (label, score, person) in enumerate(regions, 1)
             if n in boxes and label not in NOT_GARMENTS
         ]
@@ -137,15 +166,22 @@ class Segmentation:
                 raise DresscutError(f"there is no person {person}: the photo shows {len(self.people)}, counted from 0")
             ids &= set(self.people[person].ids)
         if 0 in ids:
-            return _select(self.region_map, ids)
+            return select(self.region_map, ids)
         box = union_box([self._boxes[n] for n in ids if n in self._boxes] or [(0, 0, 1, 1)])
         return _Shape(box, tuple(ids), self.region_map).mask
 
-    def cutout(self, item: Item = "garments", person: int | None = None) -> Image.Image:
-        """The pixels of `mask(item, person)` as an RGBA image of the photo's size, with a soft, clean edge."""
+    def cutout(self, item: Item = "garments", person: int | None = None, *, fill: bool = False) -> Image.Image:
+        """The pixels of `mask(item, person)` as an RGBA image of the photo's size, with a soft, clean edge.
+
+        fill: paint in the cloth that hair, a hand or a bag hides. A gap too large to fill believably is left.
+        """
+        from PIL import Image
+
+        from dresscut.fill.mending import restored
         from dresscut.matte import cut_out
 
-        return cut_out(self.photo, self.mask(item, person))
+        mask = self.mask(item, person)
+        return Image.fromarray(restored(self.photo, mask, self.scene()).rgba) if fill else cut_out(self.photo, mask)
 
     def chosen(self, item: Item = "garments") -> list[Garment]:
         """The garments that lie in `mask(item)`, in the order of `garments`."""
@@ -160,10 +196,51 @@ class Segmentation:
             "width": self.width,
             "height": self.height,
             "garments": [
-                {"label": g.label, "score": round(g.score, 4), "person": g.person, "box": list(g.box)}
+                {
+                    "label": g.label,
+                    "score": round(g.score, 4),
+                    "quality": round(g.quality, 3),
+                    "person": g.person,
+                    "box": list(g.box),
+                    "attributes": g.attributes,
+                }
                 for g in self.garments
             ],
         }
+
+    def legend(self, garments: Sequence[Garment]) -> list[tuple[int, int, str]]:
+        """For drawing: each garment's id in `region_map`, its index into `classes`, and a caption."""
+
+        def caption(garment: Garment) -> str:
+            wearer = f" (person {garment.person})" if len(self.people) > 1 and garment.person is not None else ""
+            return f"{garment.label} {garment.score:.2f}{wearer}"
+
+        return [(garment.ids[0], self.classes.index(garment.label), caption(garment)) for garment in garments]
+
+    def figure(self, id: int) -> Figure:
+        """What the attributes of one id of `region_map` are read from."""
+        label, _, person = self.regions[id - 1]
+        joints, visible = (None, None) if person is None else self.poses[person]
+        labels, box = [region.label for region in self.regions], self._boxes[id]
+        kind, feature_map = self.parents.get(label) or label, closest_map(self.feature_maps, box)
+        return Figure(self.photo.rgb, self.region_map, labels, id, box, kind, feature_map, joints, visible)
+
+    def outline(self, ids: tuple[int, ...]) -> Outline:
+        """What the quality of a garment or of a person, by their `ids`, is read from."""
+        box, (label, score, _) = union_box(self._boxes[n] for n in ids), self.regions[ids[0] - 1]
+        kind, score = (self.kind(label), score) if len(ids) == 1 else ("person", 1.0)
+        feature_map = closest_map(self.feature_maps, box) if self.feature_maps else None
+        colours = self.photo.rgb[cells(box, self.region_map.shape)]
+        return Outline(colours, self.region_map, ids, box, kind, score, feature_map)
+
+    def kind(self, label: str) -> str | None:
+        """A class as a built-in one: itself, or the one that it was taught from, or None."""
+        return self.parents.get(label, label)
+
+    def scene(self) -> Scene:
+        """What tells where a garment is hidden."""
+        kinds = ["background", *(self.kind(region.label) for region in self.regions)]
+        return Scene(self.region_map, kinds, [person.joints for person in self.people], self.feature_maps)
 
     def _ids(self, item: Item) -> set[int]:
         if isinstance(item, Garment):
@@ -183,9 +260,7 @@ class Segmentation:
         return {n for n, region in enumerate(self.regions, 1) if region.label == item}
 
     def _repr_png_(self) -> bytes:
-        from dresscut.overlay import preview_png
-
-        return preview_png(self)
+        return encode(draw_regions(self.photo.rgb, self.region_map, self.legend(self.garments), 640, legend=True))
 
     def __repr__(self) -> str:
         found = ", ".join(f"{g.label} {g.score:.2f}" for g in self.garments) or "no garment"
@@ -203,7 +278,8 @@ def _look_up(table: np.ndarray, region_map: np.ndarray) -> np.ndarray:
     return table[region_map]
 
 
-def _select(region_map: np.ndarray, ids: Iterable[int]) -> np.ndarray:
+def select(region_map: np.ndarray, ids: Iterable[int]) -> np.ndarray:
+    """Where a region map, or a part of one, has any of some ids."""
     ids = list(ids)
     if len(ids) == 1:
         return region_map == ids[0]

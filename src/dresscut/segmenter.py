@@ -4,11 +4,14 @@ import hashlib
 from importlib.metadata import version
 
 from dresscut import network, paper
-from dresscut.cores import SHARE
-from dresscut.model_files import ModelPaths, model_files
-from dresscut.names import METHODS, check_name
-from dresscut.photo import PhotoSource, read_photo
+from dresscut._util.cores import SHARE
+from dresscut._util.model_files import ModelPaths, model_files
+from dresscut.names import GARMENTS, METHODS, check_name
+from dresscut.network.instances import find_instances
+from dresscut.network.pipeline import finish
+from dresscut.photo import Photo, PhotoSource, read_photo
 from dresscut.result import Segmentation
+from dresscut.teaching import load_taught
 
 
 def segment(
@@ -23,13 +26,21 @@ def segment(
     check_name(method, METHODS, "method")
     with SHARE.task():
         if method == "network":
-            return network.segment(read_photo(photo), expect, model)
+            return by_network(read_photo(photo), expect, model)
         return paper.segment(read_photo(photo), expect, model, grabcut=method == "grabcut")
+
+
+def by_network(photo: Photo, expect: str | None, model: ModelPaths) -> Segmentation:
+    """The default method, with the classes that `model` teaches."""
+    chosen, taught = network.load_network(model), load_taught(model)
+    if expect is not None:
+        check_name(expect, [*GARMENTS, *taught.parents])
+    return finish(photo, chosen, *find_instances(chosen, photo.rgb), taught, expect)
 
 
 def parent_classes(model: ModelPaths) -> dict[str, str | None]:
     """The classes that `model` adds to the network's, each with the built-in class that it refines, or None."""
-    return network.load_models(model).parents if model else {}
+    return load_taught(model).parents if model else {}
 
 
 def model_identity(method: str, model: ModelPaths) -> str:

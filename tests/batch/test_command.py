@@ -21,9 +21,9 @@ from dresscut.formats.writers import FORMATS
 
 WITH_STAND_IN = """
 import sys, time, pytest, shop_scenes
-from dresscut import cli, network
+from dresscut import cli, segmenter
 shop_scenes.stand_in(pytest.MonkeyPatch())
-network.segment = lambda *arguments, quick=network.segment: time.sleep(0.05) or quick(*arguments)
+segmenter.by_network = lambda *arguments, quick=segmenter.by_network: time.sleep(0.05) or quick(*arguments)
 cli.main()
 """
 
@@ -43,7 +43,7 @@ def run(seen, monkeypatch, capsysbinary):
 
 
 def start(*arguments, **streams):
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1]), "TERM": "xterm"}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "TERM": "xterm"}
     return subprocess.Popen([sys.executable, "-c", WITH_STAND_IN, "cut", *arguments], env=environment, **streams)
 
 
@@ -146,3 +146,29 @@ def test_one_photo_imports_only_what_it_needs(tmp_path):
     report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "onnxruntime" in imported and not imported & {"numba", "sklearn", "ray", "fsspec", "httpx", "torch", "bs4"}
+
+
+def test_a_kept_file_is_named_even_by_a_quiet_run(run):
+    run("a.png", "-o", "out")
+    Path("out/a.top.png").write_text("retouched")
+    code, _, errors = run("a.png", "-o", "out", "--crop", "--quiet")
+    assert (code, errors.count("\n")) == (0, 1) and "out/a.top.png" in errors and "out/a.top.new.png" in errors
+
+
+def test_a_file_given_as_the_output_is_refused(run):
+    Path("mine.png").write_text("mine")
+    code, _, errors = run("a.png", "-o", "mine.png")
+    assert code == 1 and "mine.png is a file" in errors and Path("mine.png").read_text() == "mine"
+
+
+def test_no_output_is_named_as_a_device_on_windows(run):
+    save(Path("in/aux/CON.png")), save(Path("in/aux/CON_.png"))
+    assert run("in", "-o", "out", "--item", "top")[0] == 0
+    assert [line["files"] for line in records(Path("out"))] == [["aux_/CON_.top.png"], ["aux_/CON_-aux.top.png"]]
+
+
+def test_a_console_that_lacks_a_letter_gets_its_escape(run, monkeypatch):
+    save(Path("b.png"))
+    monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    assert run("a.png", "b.png", "-o", "é裙")[0] == 0
+    assert b"\xe9\\u88d9/doubtful.jpg" in console.buffer.getvalue()

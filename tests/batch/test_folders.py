@@ -11,8 +11,8 @@ from PIL import Image
 from shop_scenes import TAUGHT, encoded, figure, outputs, read_figure, records, save, stand_in
 
 from dresscut import DresscutError
-from dresscut.batch import Look, Options, Summary, Watcher, cut, storage
-from dresscut.batch.naming import Stems, folded
+from dresscut.batch import Look, Options, Watcher, cut, storage
+from dresscut.batch.file_names import Stems, folded
 from dresscut.formats.writers import FORMATS, safe_name
 
 IN, OUT, TOP = Path("in"), Path("out"), Options(items="top")
@@ -30,13 +30,14 @@ def test_a_folder_is_mirrored_and_every_photo_has_one_line(seen):
     (IN / "broken.jpg").write_bytes(encoded(figure(), "JPEG")[:900])
     (IN / "broken.dat").write_bytes(encoded(figure(), "JPEG")[:900])
     (IN / "notes.txt").write_text("no photo")
-    assert cut(IN, OUT) == Summary(ok=3, nothing=1, failed=1, sheet="doubtful.jpg")
+    summary = cut(IN, OUT)
+    assert (summary.ok, summary.nothing, summary.failed, summary.sheet) == (3, 1, 1, "doubtful.jpg")
     stems = ["a", "sub/a", "sub/платье 1"]
     assert names() == {f"{stem}.{label}.png" for stem in stems for label in ("top", "skirt", "shoes")}
     first, broken, wall, *_ = lines = records(OUT)
     assert len(lines) == 5 and (first["photo"], first["width"], first["height"]) == ("in/a.png", 121, 203)
-    top = {"label": "top", "score": 0.9, "person": 0, "box": [40, 36, 80, 90], "file": "a.top.png"}
-    assert first["garments"][0] == top and (wall["status"], wall["garments"]) == ("nothing", [])
+    top = {"label": "top", "score": 0.9, "person": 0, "box": [40, 36, 80, 90], "attributes": {}, "file": "a.top.png"}
+    assert first["garments"][0].items() >= top.items() and (wall["status"], wall["garments"]) == ("nothing", [])
     assert broken["status"] == "failed" and "in/broken.jpg" in broken["error"]
 
 
@@ -121,7 +122,7 @@ def test_the_results_follow_the_inputs(seen):
     a.unlink()
     b.write_text("no longer a photo")
     cut(IN, OUT, TOP)
-    assert [line["status"] for line in records(OUT)] == ["failed"] and names() == {"a.top.png"}
+    assert [line["status"] for line in records(OUT)] == ["failed"] and names() == {"a.top.png", "b.top.png"}
     save(b)
     cut([IN, "typo.png"], OUT, TOP)
     cut(c, OUT, TOP)
@@ -168,13 +169,13 @@ def test_a_second_run_into_a_busy_folder_is_refused(seen):
 
 def test_a_folder_from_a_later_version_is_refused(seen):
     cut(save(IN / "a.png"), OUT)
-    (OUT / ".dresscut/folder.json").write_text('{"version": 2, "files": []}')
+    (OUT / ".dresscut/folder.json").write_text('{"version": 3, "files": []}')
     with pytest.raises(DresscutError, match="later dresscut"):
         cut(IN, OUT)
 
 
 def test_a_crash_on_one_photo_is_recorded(seen, monkeypatch):
-    monkeypatch.setattr("dresscut.network.segment", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("dresscut.segmenter.by_network", lambda *arguments: 1 / 0)
     assert cut([save(IN / "a.png"), save(IN / "b.png")], OUT).failed == 2
     assert "ZeroDivisionError" in records(OUT)[1]["error"]
 
@@ -223,4 +224,8 @@ def test_the_sheet_starts_with_the_most_doubtful(seen, monkeypatch):
         rgb[0, 0, 0] = 235 + index  # lowers the stand-in's score
         save(IN / f"{index}.png", rgb), save(IN / f"wall{index}.png", rgb[:, :9])
     cut(IN, OUT, TOP)
-    assert captions == ["in/wall4.png\nnothing", "in/4.png\ntop 0.50", "in/3.png\ntop 0.60"]
+    assert [caption.splitlines()[:2] for caption in captions] == [
+        ["in/wall4.png", "nothing-found"],
+        ["in/4.png", "top 0.50"],
+        ["in/3.png", "top 0.60"],
+    ]

@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import ntpath
 import os
 import subprocess
 import sys
@@ -12,14 +13,16 @@ from pathlib import Path
 import psutil
 import pytest
 from manual import ROOT, furnish, run_page
-from shop_scenes import figure, outputs, records, save, web_server
+from shop_scenes import outputs, records, save, web_server
 
-from dresscut.batch import Options, cut
+from dresscut import DresscutError
+from dresscut.batch import Look, Options, cut
 from dresscut.batch.cluster import guarded, private_environment
 from dresscut.batch.ledger import Ledger
 from dresscut.batch.sources import Job
 from dresscut.batch.storage import LocalFolder
 from dresscut.batch.worker import Worker
+from dresscut.photo import read_photo
 
 COUNT = 10
 ARGUMENTS = ["--expect", "dress", "--format", "cutout", "--format", "coco", "--quiet"]
@@ -37,10 +40,10 @@ cluster.shutdown()
 
 
 @pytest.fixture(scope="module")
-def local_run(tmp_path_factory):
-    root = tmp_path_factory.mktemp("ray")
+def local_run(tmp_path_factory, astronaut):
+    root, photo = tmp_path_factory.mktemp("ray"), read_photo(astronaut).rgb[::2, :380:2]
     for index in range(COUNT):
-        save(root / "in" / f"{index % 2}/{index // 2}.png", figure()[index:])
+        save(root / "in" / f"{index % 2}/{index // 2}.png", photo[index:])
     (root / "in" / "broken.jpg").write_text("no photo")
     assert cut(root / "in", root / "local", Options(["cutout", "coco"], expect="dress")).ok == COUNT
     return root
@@ -88,13 +91,32 @@ def addresses(parent):
 
 def test_a_private_cluster_stays_on_loopback_and_gives_the_local_runs_files(local_run):
     out = local_run / "private"
+    cut(local_run / "in/0", out, Options(expect="dress", look=Look("red"), name="0/{stem}.{label}"))
+    (retouched := next(out.glob("0/0.*.png"))).write_text("retouched")
     with web_server(lambda request: 404) as (proxy, web_requests):
         environment = {**os.environ, "http_proxy": proxy, "no_proxy": "127.0.0.1,localhost"}
-        with start(local_run / "in", out, "--ray", "--workers", "1", env=environment) as run:
-            wait_for((out / "results.jsonl").exists, run)
+        with start(local_run / "in", out, "--ray", "--workers", "1", env=environment, stderr=subprocess.PIPE) as run:
+            wait_for((out / "1").exists, run)
             seen = addresses(run)
+            errors = run.stderr.read().decode()
     assert seen and all(address.is_loopback for address in seen) and not web_requests
-    assert run.returncode == 1 and outputs(out) == outputs(local_run / "local")
+    assert run.returncode == 1 and retouched.read_text() == "retouched" and f"kept {retouched}" in errors
+    retouched.unlink()
+    assert cut(local_run / "in", out, Options(["cutout", "coco"], expect="dress")).unchanged == COUNT - 1
+    assert outputs(out) == outputs(local_run / "local")
+
+
+def test_the_private_home_folder_holds_on_windows_too(monkeypatch):
+    with private_environment() as variables:
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        assert all(Path(system.expanduser("~/ray_bootstrap_config.yaml")).exists() for system in (ntpath, os.path))
+
+
+def test_a_ray_without_tokens_starts_no_private_cluster(seen, monkeypatch):
+    monkeypatch.setattr("dresscut.batch.cluster.version", lambda name: "2.51.1")
+    with pytest.raises(DresscutError, match=r"2\.52"):
+        cut(save(Path("a.png")), "out", ray="local")
 
 
 def test_two_nodes_on_s3_with_a_worker_killed(local_run, bucket):
@@ -142,7 +164,7 @@ def test_a_photo_that_keeps_killing_its_worker_is_given_up_for_this_run(seen, mo
     job = Job("a.png", str(save(Path("a.png"))), "a", "a", "a", "stamp", stem="a")
     with worker.ledger.folder.claimed():
         with monkeypatch.context() as patch:
-            patch.setattr("dresscut.network.segment", lambda *arguments: sys.exit())
+            patch.setattr("dresscut.segmenter.by_network", lambda *arguments: sys.exit())
             for run in ("earlier", "now", "now"):
                 with pytest.raises(SystemExit):
                     guarded(worker, job, run)

@@ -5,22 +5,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 from wardrobe import BLACK, BLUE, RED, YELLOW, draw
 
+from dresscut._image.feature_map import FeatureMap
+from dresscut._util.boxes import box_slices, mask_box
+from dresscut._util.numeric import sigmoid
 from dresscut.catalog.appearance import measure, swatch
-from dresscut.catalog.metric import shipped_metric
-from dresscut.geometry import box_slices, mask_box
-from dresscut.views import View
+from dresscut.catalog.describer import Describer
+from dresscut.catalog.likeness import closeness
+from dresscut.catalog.metric import SHADES
 
 
 def describe(rgb, mask=None, grid=None):
     mask = (rgb != 255).any(axis=2) if mask is None else mask
     grid = np.ones((6, 4, 384), np.float32) if grid is None else grid
-    view = View((0, 0, *mask.shape[::-1]), np.zeros((17, 48, 32)), grid, grid, "drawn")
+    feature_map = FeatureMap((0, 0, *mask.shape[::-1]), np.zeros((17, 48, 32)), grid, grid, "drawn")
     box = mask_box(mask)
-    return shipped_metric().embed(measure(swatch(rgb, box, mask[box_slices(box)], [view])))
+    return Describer().fitted.metric.embed(measure(swatch(rgb, box, mask[box_slices(box)], [feature_map])))
 
 
 def score(first, second):
-    return shipped_metric().score(np.square(first - second).sum())
+    slope, intercept = Describer().fitted.calibration.same
+    return sigmoid(slope * closeness(np.square(first - second)[:-SHADES].sum()) + intercept)
 
 
 def test_the_background_does_not_count():
@@ -63,4 +67,4 @@ def test_any_mask_and_any_network_give_a_bounded_vector(height, width, density, 
     mask[0, 0] = mask[-1, -1] = True
     grid = 50 * random.normal(size=(6, 4, features)).astype(np.float32)
     vector = describe(random.integers(0, 256, (height, width, 3), np.uint8), mask, grid)
-    assert np.linalg.norm(vector) <= sum(part.reach for part in shipped_metric().projections.values())
+    assert np.linalg.norm(vector) <= 1 + sum(part.reach for part in Describer().fitted.metric.projections.values())

@@ -2,6 +2,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from decimal import Decimal
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from wardrobe import BLACK, BLUE, GREEN, RED, YELLOW, draw, png, save
 
 import dresscut
 from dresscut import Catalog, DresscutError
+from dresscut.catalog.store import is_on_share, sqlite_uri
+from dresscut.photo import read_photo
 
 
 def ids(matches):
@@ -17,7 +20,7 @@ def ids(matches):
 
 
 def test_each_garment_gets_products_of_its_own_kind_best_first(shop):
-    matches = shop.suggest(draw(top=(190, 40, 45), pants=(35, 65, 180)), k=2)
+    matches = shop.suggest(draw(top=(190, 40, 45), pants=(35, 65, 180)), k=2, min_score=0)
     assert [match.score for match in matches] == sorted((match.score for match in matches), reverse=True)
     tops, pants = (ids(m for m in matches if m.garment.label == kind) for kind in ("top", "pants"))
     assert (tops[0], pants[0]) == ("red-top", "blue-pants")
@@ -47,9 +50,54 @@ def test_a_result_and_its_garment_can_stand_for_the_photo(shop, stand_in):
     assert match.garment is result.garments[1] and stand_in.calls == calls
 
 
-def test_min_score_leaves_out_poor_matches(shop):
-    assert ids(shop.suggest(draw(dress=RED), min_score=0.99)) == ["red-dress"]
-    assert shop.suggest(draw(dress=YELLOW, stripes=BLACK), min_score=0.99) == []
+def test_nothing_is_suggested_unless_it_is_similar_or_the_nearest_is_asked_for(shop):
+    assert ids(shop.suggest(draw(dress=RED))) == ["red-dress"]
+    assert shop.suggest(draw(dress=YELLOW, stripes=BLACK)) == []
+    assert len(shop.suggest(draw(dress=YELLOW, stripes=BLACK), min_score=0)) == 3
+
+
+def test_the_same_garment_leads_and_then_those_with_its_attributes(shop):
+    shop.add(draw(gown=(190, 35, 45)), "red-gown")
+    shop.add(draw(dress=(190, 35, 45)), "like")
+    assert ids(shop.suggest(draw(dress=RED), k=3, min_score=0)) == ["red-dress", "like", "red-gown"]
+
+
+def test_a_stated_colour_or_pattern_outranks_the_photo(shop):
+    shop.add(draw(dress=BLACK), "a", colour="Midnight Navy", pattern="Polka dot")
+    shop.add(draw(dress=BLACK), "b", colour="Starlight")
+    b, a = shop.suggest(draw(dress=BLACK), k=2)
+    assert (a.id, a.attributes["colour"], a.attributes["pattern"]) == ("a", "blue", "dots")
+    assert (b.id, b.attributes["colour"], b.attributes["pattern"]) == ("b", "black", "plain")
+
+
+def test_a_childs_product_is_offered_only_on_request_or_by_a_shop_for_children(shop):
+    shop.add(None, "red-dress", age_group="Kids")
+    assert "red-dress" not in ids(shop.suggest(draw(dress=RED), min_score=0))
+    assert ids(shop.suggest(draw(dress=RED), min_score=0, where={"age_group": "kids"})) == ["red-dress"]
+    shop.remove(*(product.id for product in shop.products() if product.id != "red-dress"))
+    assert ids(shop.suggest(draw(dress=RED))) == ["red-dress"]
+
+
+def test_a_product_is_shown_and_described_by_its_main_photo(shop):
+    shop.add([draw(), draw(dress=YELLOW), draw(gown=BLACK)], "two")
+    for main, name in ((YELLOW, "yellow"), (BLACK, "black")):
+        match = shop.suggest(draw(gown=BLACK))[0]
+        picture = read_photo(match.thumbnail).rgb
+        assert (match.id, match.attributes["colour"]) == ("two", name)
+        assert picture[len(picture) // 2, picture.shape[1] // 2].tolist() == pytest.approx(main, abs=6)
+        shop.add([draw(gown=BLACK), draw(dress=YELLOW)], "two")
+
+
+def test_a_network_without_attributes_still_suggests_and_says_what_else_needs(stand_in, tmp_path):
+    shop = Catalog(tmp_path / "own.db", model="first")
+    shop.add(draw(dress=RED), "red", title="Wrap")
+    shop.add(draw(dress=BLUE), "blue")
+    (match,) = shop.suggest(draw(dress=RED))
+    assert (match.id, match.attributes, match.garment.attributes) == ("red", {}, {})
+    assert ids(shop.search("wrap dress", k=1)) == ["red"]
+    for action in (lambda: shop.search("red dress"), lambda: shop.suggest(draw(), where={"length": "maxi"})):
+        with pytest.raises(DresscutError, match="dresscut train --init"):
+            action()
 
 
 def test_a_score_does_not_depend_on_the_rest_of_the_catalogue(shop):
@@ -58,21 +106,21 @@ def test_a_score_does_not_depend_on_the_rest_of_the_catalogue(shop):
     assert shop.suggest(draw(dress=(180, 50, 60)))[0].score == before
 
 
-def test_adding_an_id_again_replaces_it_for_every_reader(shop):
+def test_adding_an_id_again_changes_what_is_given_for_every_reader(shop):
     reader = Catalog(shop.store.path)
     assert reader.suggest(draw(dress=RED))[0].id == "red-dress"
-    shop.add(draw(top=YELLOW), "red-dress", title="now a top")
+    shop.add(draw(top=YELLOW), "red-dress", title="now a top", link="")
     assert len(reader) == 9
     assert "red-dress" not in ids(reader.suggest(draw(dress=RED)))
     match = reader.suggest(draw(top=YELLOW))[0]
-    assert (match.id, match.title, match.price) == ("red-dress", "now a top", None)
+    assert (match.id, match.title, match.link, match.price) == ("red-dress", "now a top", None, "9 EUR")
 
 
 def test_a_product_with_several_photos_counts_once_by_its_best(shop, tmp_path):
     blank = np.full((50, 50, 3), 255, np.uint8)
     shop.add([blank, png(draw(dress=YELLOW)), save(tmp_path / "b.png", draw(dress=BLACK)), blank], "both")
     for colour in (YELLOW, BLACK):
-        matches = shop.suggest(Image.fromarray(draw(dress=colour)))
+        matches = shop.suggest(Image.fromarray(draw(dress=colour)), min_score=0)
         assert ids(matches)[0] == "both" and len(matches) == len(set(ids(matches))) == 4
 
 
@@ -101,6 +149,9 @@ def test_a_price_comes_back_as_given(shop, given, stored):
         (draw(dress=BLUE), {"title": 3}, "title"),
         (draw(dress=BLUE), {"title": "\udc80"}, "Unicode"),
         (draw(dress=BLUE), {"id": " "}, "id"),
+        (draw(dress=BLUE), {"age_group": "ancient"}, "toddler"),
+        (None, {"id": "new"}, "at least one photo"),
+        (None, {"expect": "skirt"}, "at least one photo"),
     ],
 )
 def test_a_refused_product_loses_nothing(shop, photo, options, cause):
@@ -120,23 +171,24 @@ def test_removing_is_all_or_nothing(shop):
         shop.remove("red-top", "typo")
     assert len(shop) == 9
     shop.remove("red-top")
-    assert sorted(ids(shop.suggest(draw(top=RED)))) == ["blue-top", "green-top"]
+    assert sorted(ids(shop.suggest(draw(top=RED), min_score=0))) == ["blue-top", "green-top"]
 
 
-def test_a_lookalike_class_counts_only_where_a_name_is_a_guess(shop, stand_in):
+def test_a_jacket_that_is_named_a_top_meets_its_product_unless_both_names_are_vouched_for(shop, stand_in):
     shop.add(draw(top=YELLOW), "hoodie", expect="outerwear")
-    assert "hoodie" not in ids(shop.suggest(draw(top=YELLOW)))
-    stand_in.score = 0.5
     assert ids(shop.suggest(draw(top=YELLOW)))[0] == "hoodie"
-    assert "hoodie" not in ids(shop.suggest(draw(top=YELLOW), expect="top"))
+    assert "hoodie" not in ids(shop.suggest(draw(top=YELLOW), expect="top", min_score=0))
+    shop.add(draw(top=YELLOW), "tee", expect="top")
+    assert ids(shop.suggest(draw(top=YELLOW), k=2)) == ["tee", "hoodie"]
+    stand_in.score = 0.5
     shop.add(draw(top=BLACK), "guessed")
-    assert ids(shop.suggest(draw(top=BLACK), expect="outerwear")) == ["guessed", "hoodie"]
+    assert ids(shop.suggest(draw(top=BLACK), expect="outerwear", min_score=0)) == ["guessed", "hoodie"]
 
 
 def test_a_taught_class_finds_its_own_products_and_its_parents(shop, stand_in):
     stand_in.parents = {"jeans": "pants"}
     shop.add(draw(pants=BLACK), "jeans", expect="jeans")
-    found = ids(shop.suggest(draw(pants=BLACK), expect="jeans"))
+    found = ids(shop.suggest(draw(pants=BLACK), expect="jeans", min_score=0))
     assert found[0] == "jeans" and sorted(found[1:]) == ["blue-pants", "green-pants", "red-pants"]
 
 
@@ -184,7 +236,7 @@ def test_readers_work_while_a_writer_holds_the_file(shop):
 def test_threads_may_add_and_suggest_at_once(shop):
     def work(n):
         shop.add(draw(dress=(n * 10, 100, 150)), f"n{n}")
-        return f"n{n}" in ids(shop.suggest(draw(dress=(n * 10, 100, 150)), k=30))
+        return f"n{n}" in ids(shop.suggest(draw(dress=(n * 10, 100, 150)), k=30, min_score=0))
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(work, range(12)))
@@ -194,7 +246,7 @@ def test_at_rest_it_is_one_file_that_a_read_only_folder_can_serve(shop, tmp_path
     assert [path.name for path in tmp_path.iterdir()] == ["shop.db"]
     monkeypatch.setattr("os.access", lambda path, mode: False)
     assert Catalog(shop.store.path).suggest(draw(dress=RED))[0].id == "red-dress"
-    with pytest.raises(DresscutError, match="readonly"):
+    with pytest.raises(DresscutError, match="read-only"):
         shop.remove("red-dress")
 
 
@@ -216,3 +268,24 @@ def test_a_photo_given_as_the_catalogue_is_left_alone(tmp_path):
     with pytest.raises(DresscutError, match="not a database"):
         Catalog(photo)
     assert photo.read_bytes() == png(draw(dress=RED))
+
+
+@pytest.mark.parametrize(
+    ("path", "uri", "shared"),
+    [
+        (r"\\server\share\my shop.db", "file:////server/share/my%20shop.db", True),
+        (r"C:\shops\50%?#.db", "file:///C:/shops/50%25%3F%23.db", False),
+        (r"\\?\C:\shop.db", "file:////%3F/C:/shop.db", False),
+    ],
+)
+def test_a_windows_path_gives_a_uri_without_a_host(path, uri, shared):
+    assert (sqlite_uri(PureWindowsPath(path)), is_on_share(PureWindowsPath(path))) == (uri, shared)
+
+
+def test_sqlite_opens_a_path_of_that_form_and_a_share_gets_no_log(stand_in, tmp_path, monkeypatch):
+    monkeypatch.setattr("dresscut.catalog.store.is_on_share", lambda path: True)
+    Catalog(f"/{tmp_path}/50% ?#.db").add(draw(dress=RED), "red")
+    with closing(sqlite3.connect(tmp_path / "50% ?#.db")) as db:
+        assert db.execute("SELECT id, journal_mode FROM products, pragma_journal_mode").fetchall() == [
+            ("red", "delete")
+        ]

@@ -3,9 +3,11 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from PIL import Image
+from shop_scenes import records
 from typer.testing import CliRunner
 from wardrobe import BLACK, BLUE, GREEN, RED, YELLOW, draw, save
 
@@ -65,7 +67,7 @@ def test_sync_hides_what_is_gone_or_sold_out_and_brings_it_back(folder, stand_in
     reader.load()
     assert "2 hidden" in sync(folder, FEED.replace("32 EUR,in_stock", "32 EUR,out of stock").split("tee,")[0]).stdout
     assert sorted(listed("--hidden")) == ["b-s", "tee"]
-    assert [match.id for match in reader.suggest("blue.png")] == ["r-s"]
+    assert [match.id for match in reader.suggest("blue.png", min_score=0)] == ["r-s"]
     calls = stand_in.calls
     sync(folder, FEED)
     assert stand_in.calls == calls and reader.suggest("blue.png")[0].id == "b-s"
@@ -120,12 +122,82 @@ def test_one_product_can_be_added_and_removed_by_hand():
         ("suggest shop.db red.png", "no catalogue"),
         ("catalog add shop.db red.png --expect gown", "gown"),
         ("catalog add shop.db feed.csv --title T", "one product"),
+        ("catalog add shop.db", "--id"),
+        ("catalog add shop.db --id X --price 5", "no catalogue"),
+        ("search shop.db red", "no catalogue"),
     ],
 )
 def test_a_mistake_makes_no_file(folder, line, cause):
     with pytest.raises(DresscutError, match=cause):
         run(line)
     assert not (folder / "shop.db").exists()
+
+
+def test_two_folders_with_the_same_file_name_never_replace_each_others_product(folder):
+    save(folder / "a/1.png", draw(dress=RED))
+    save(folder / "b/1.png", draw(dress=BLUE))
+    (folder / "b/list.csv").write_text("image,title\n1.png,Other\n")
+    run("catalog add shop.db a")
+    for source in ("b", "b/1.png", "b/1.png --title Other", "b/list.csv"):
+        assert str(folder / "a/1.png") in run(f"catalog add shop.db {source}", 1).stderr
+    assert [(m.title, m.attributes["colour"]) for m in Catalog("shop.db").search("dress")] == [("1", "red")]
+
+    (folder / "a").rename(folder / "moved")
+    assert "1 unchanged" in run("catalog add shop.db moved").stdout
+    save(folder / "moved/1.png", draw(dress=GREEN))
+    assert "1 updated" in run("catalog add shop.db moved").stdout
+    assert "1 updated" in run("catalog add shop.db b/1.png --id 1").stdout
+    assert Catalog("shop.db").search("dress")[0].attributes["colour"] == "blue"
+
+
+def test_add_keeps_the_details_that_are_not_given_and_sync_takes_a_list_as_it_is(folder):
+    run("catalog add shop.db red.png --title Wrap --link https://shop.test/1 --expect skirt")
+    (folder / "less.csv").write_text("id,image,price\nred,red.png,7\n")
+    for line, price in (("--id red --price 5", "5"), ("red.png --id red --price 6", "6"), ("red.png", "6")):
+        run(f"catalog add shop.db {line}")
+        assert [*listed()["red"].values()] == ["red", "skirt", price, "Wrap", "https://shop.test/1"]
+    run("catalog add shop.db less.csv --currency EUR")
+    run("catalog add shop.db --id red --link ''")
+    assert [*listed()["red"].values()] == ["red", "skirt", "7 EUR", "Wrap", None]
+    run("catalog sync shop.db less.csv")
+    assert [*listed()["red"].values()] == ["red", "dress", "7", None, None]
+
+
+def test_our_own_outputs_do_not_become_products(folder):
+    save(folder / "stock/red.png", draw(dress=RED))
+    run("catalog add shop.db stock")
+    run("suggest shop.db stock -o stock/site --sheet stock/sheet.png")
+    run("cut stock/red.png -o stock/cut")
+    assert records(folder / "stock/cut")[0]["garments"][0]["attributes"]["colour"] == "red"
+    result = run("catalog add shop.db stock")
+    assert list(listed()) == ["red"] and "pictures that dresscut wrote" in result.stderr
+    with pytest.raises(DresscutError, match="own outputs"):
+        run("catalog add shop.db stock/cut")
+
+
+def test_a_list_gives_colour_pattern_age_group_and_the_main_photo(folder):
+    rows = "id,color,pattern,age_group,image_link,additional_image_link\n"
+    sync(folder, rows + "a,Burgundy,Gingham,adult,blue.png,\nb,,,Toddlers,red.png,\nc,,,,blue.png,red.png\n")
+    assert [match.id for match in Catalog("shop.db").suggest("red.png", min_score=0)] == ["c", "a"]
+    found = json.loads(run("search shop.db red plaid dress --json -k 1").stdout)["matches"]
+    assert [(match["id"], match["attributes"]["pattern"]) for match in found] == [("a", "checks")]
+    assert "1 updated" in sync(folder, rows + "c,,,,red.png,blue.png\n").stdout
+    assert Catalog("shop.db").search("dress")[0].attributes["colour"] == "red"
+
+
+def test_both_commands_take_the_filters(folder):
+    run("catalog add shop.db feed.csv")
+    for command in ("search shop.db dress", "suggest shop.db red.png --min-score 0"):
+        for filters, id in (
+            ("--where colour=blue,green", "b-s"),
+            ("--max-price 31,50", "r-s"),
+            ("--exclude r-s", "b-s"),
+        ):
+            (line,) = run(f"{command} {filters}").stdout.splitlines()[1:]
+            assert id in line.split()
+        with pytest.raises(DresscutError, match="mini, knee, midi, maxi"):
+            run(f"{command} --where length=long")
+    assert run("search shop.db zeppelin --sheet found.png").stdout == "no match\n" and (folder / "found.png").exists()
 
 
 def test_rebuild_moves_a_catalogue_to_another_model():
@@ -140,12 +212,12 @@ def test_suggest_prints_a_table_json_and_a_sheet(folder):
     run("catalog add shop.db feed.csv")
     save(folder / "outfit.png", draw(top=GREEN, pants=BLACK))
     table = run("suggest shop.db outfit.png --sheet sheet.png -k 2").stdout
-    assert "[bold]Tee" in table and "\x1b" not in table and "no match" in table
+    assert "[bold]Tee" in table and "\x1b" not in table and "nothing similar" in table
     with Image.open("sheet.png") as sheet:
         assert any(
             max(abs(a - b) for a, b in zip(colour, GREEN, strict=True)) < 5 for _, colour in sheet.getcolors(10**6)
         )
-    (garment,) = json.loads(run("suggest shop.db red.png --json").stdout)["garments"]
+    (garment,) = json.loads(run("suggest shop.db red.png --json --min-score 0").stdout)["garments"]
     assert garment["box"] == [25, 20, 136, 171] and [match["id"] for match in garment["matches"]] == ["r-s", "b-s"]
     with pytest.raises(DresscutError, match="overwrite"):
         run("suggest shop.db red.png --sheet red.png")
@@ -167,6 +239,52 @@ def test_a_folder_gives_a_static_file_for_each_photo(folder):
     assert json.loads(files["a.png.json"].read_text())["garments"][0]["matches"][0]["link"] is None
 
 
+def test_a_rerun_does_only_what_has_changed(folder, stand_in):
+    def stamps():
+        return {path: path.stat().st_mtime_ns for path in folder.glob("site/[!.]*") if path.is_file()}
+
+    run("catalog add shop.db feed.csv")
+    for name, rgb in {"a.png": draw(top=GREEN), "b.png": draw(dress=RED)}.items():
+        save(folder / "blog" / name, rgb)
+    run("suggest shop.db blog -o site")
+    calls, before = stand_in.calls, stamps()
+    assert {path.name for path in before} == {"a.png.json", "b.png.json", "widget.js", "example.html"}
+    assert "2 photos were unchanged" in run("suggest shop.db blog -o site").stderr and stamps() == before
+    run("catalog add shop.db --id tee --price 1")
+    run("suggest shop.db blog -o site")
+    assert [path.name for path, stamp in stamps().items() if stamp != before[path]] == ["a.png.json"]
+    assert stand_in.calls == calls
+    save(folder / "blog/b.png", draw(dress=BLUE))
+    run("suggest shop.db blog -o site")
+    assert stand_in.calls == calls + 1 and '"b-s"' in (folder / "site/b.png.json").read_text()
+    run("suggest shop.db blog -o site --item top")
+    assert json.loads((folder / "site/b.png.json").read_text())["garments"] == []
+
+
+def test_a_persons_files_stay_and_so_does_the_record_of_a_photo_that_fails(folder):
+    run("catalog add shop.db feed.csv")
+    for name in ("mine", "edited", "broken"):
+        save(folder / f"blog/{name}.png", draw(dress=RED))
+    (folder / "blog/mine.png.json").write_text('{"caption": "mine"}')
+    assert "mine.png.json is not as dresscut wrote it" in run("suggest shop.db blog -o blog", 1).stderr
+    for name in ("edited.png.json", "widget.js", "broken.png"):
+        (folder / "blog" / name).write_text("changed")
+    before = {path: path.read_bytes() for path in folder.glob("blog/*.js*")}
+    assert "widget.new.js" in run("suggest shop.db blog -o blog -k 1", 1).stderr
+    assert {path: path.read_bytes() for path in before} == before
+    with pytest.raises(DresscutError, match="move it away"):
+        run("suggest shop.db blog/mine.png -o blog")
+
+
+def test_a_record_of_the_first_release_is_moved_aside_and_written_again(folder):
+    run("catalog add shop.db feed.csv")
+    old = (Path(__file__).parent / "format-1/look.jpg.json").read_bytes()
+    save(folder / "blog/look.jpg", draw(dress=RED)).with_name("look.jpg.json").write_bytes(old)
+    assert "earlier" in run("suggest shop.db blog -o blog").stderr
+    assert (folder / "blog/.dresscut/earlier/look.jpg.json").read_bytes() == old
+    assert '"r-s"' in (folder / "blog/look.jpg.json").read_text()
+
+
 def test_a_kill_in_mid_import_loses_nothing_that_was_stored(folder, stand_in):
     for n in range(60):
         save(folder / f"stock/{n}.png", draw(dress=(3 * n, 100, 50)))
@@ -180,5 +298,5 @@ def test_a_kill_in_mid_import_loses_nothing_that_was_stored(folder, stand_in):
             time.sleep(0.002)
         child.kill()
     stored = len(reader)
-    assert 3 <= seen <= stored == len(reader.suggest(draw(dress=RED), k=100))
+    assert 3 <= seen <= stored == len(reader.suggest(draw(dress=RED), k=100, min_score=0))
     assert f"{60 - stored} added, 0 updated, {stored} unchanged" in run("catalog sync shop.db stock").stdout

@@ -2,7 +2,9 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -18,6 +20,7 @@ from shop_scenes import TAUGHT, figure, read_figure, save, stand_in
 from dresscut.batch import Options, cut
 from dresscut.dataset import read_examples
 from dresscut.formats.coco import encode_rle, garment_rle
+from dresscut.formats.cvat import frame_names
 from dresscut.formats.label_studio import brush_rle
 from dresscut.formats.yolo import single_ring
 from dresscut.names import CLASSES
@@ -98,6 +101,37 @@ def test_label_studios_code_follows_its_description(mask):
     assert all(run.startswith("111") for run in runs)
     values = np.repeat([int(run[19:], 2) for run in runs], [int(run[3:19], 2) + 1 for run in runs])
     assert np.array_equal(values, mask.ravel().repeat(4) * 255)
+
+
+@pytest.mark.parametrize("name", ["{folder}/{stem}.{label}", "{stem}", "{folder}/shop-{stem}_{n}", "{stem}/{label}"])
+def test_cvats_masks_have_the_photos_names_whatever_the_outputs_are_called(tmp_path, monkeypatch, name):
+    stand_in(monkeypatch)
+    photos = ["1", "new in/1", "new in/été.2"]
+    for photo in photos:
+        save(tmp_path / "in" / f"{photo}.png")
+    cut(tmp_path / "in", tmp_path / "out", Options("cvat", name=name))
+    with zipfile.ZipFile(tmp_path / "out/cvat.zip") as archive:
+        assert sorted(archive.read("ImageSets/Segmentation/default.txt").decode().splitlines()) == photos
+        assert {f"SegmentationClass/{photo}.png" for photo in photos} <= set(archive.namelist())
+
+
+@pytest.mark.parametrize(
+    ("stems", "names"),
+    [
+        ({"../in/sub/a.jpg": "sub/a"}, ["sub/a"]),
+        ({"../x/a.jpg": "a", "../../y/a.jpg": "a-y"}, ["x/a", "y/a"]),
+        ({"a.jpg": "a", "a.png": "a-png"}, ["a", "a_"]),
+        ({"s3://shop/in/a.jpg": "7", "https://example.com/p/red%20dress.jpg?v=1.2": "8"}, ["a", "red dress"]),
+    ],
+)
+def test_cvats_names_for_photos_from_several_places(stems, names):
+    assert list(frame_names(stems).values()) == names
+
+
+def test_label_studios_interface_is_a_view_with_a_label_for_each_garment_class(exported):
+    view = ElementTree.parse(exported[0] / "label-studio/config.xml").getroot()
+    assert view.tag == "View"
+    assert [label.get("value") for label in view.iterfind("BrushLabels/Label")] == [*CLASSES[3:], TAUGHT]
 
 
 @pytest.mark.skipif("DRESSCUT_READERS" not in os.environ, reason="see tests/formats/readers.txt")

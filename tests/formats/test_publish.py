@@ -1,32 +1,24 @@
 import io
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from dresscut import DresscutError
-from dresscut.formats.publish import PRESETS, Look, publish, published_file
-from dresscut.geometry import mask_box
-from dresscut.png import png
+from dresscut._util.boxes import mask_box
+from dresscut.formats.layout import on_canvas
+from dresscut.formats.publish import PRESETS, Look, lay_out, publish, published_file
 
 TOP = np.zeros((203, 121, 4), np.uint8)
 TOP[36:90, 40:80] = (200, 30, 40, 255)
 
 
-@given(st.integers(1, 140), st.integers(1, 9), st.sampled_from([(), (3,), (4,)]))
-def test_our_png_files_read_back_in_two_decoders(height, width, channels):
-    pixels = np.random.default_rng(height).integers(0, 256, (height, width, *channels), np.uint8)
-    data = png(pixels[::-1])
-    assert np.array_equal(np.asarray(Image.open(io.BytesIO(data))), pixels[::-1])
-    by_libpng = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    assert np.array_equal(np.atleast_3d(by_libpng)[..., :3][::-1, :, ::-1], np.atleast_3d(pixels)[..., :3])
-
-
 def test_the_marketplace_picture():
-    picture = Image.open(io.BytesIO(published_file(TOP, PRESETS["marketplace"])))
+    picture = Image.open(io.BytesIO(published_file(TOP.repeat(17, axis=0).repeat(17, axis=1), PRESETS["marketplace"])))
     assert (picture.format, picture.size) == ("JPEG", (1600, 1600))
     assert "sRGB" in ImageCms.getProfileDescription(io.BytesIO(picture.info["icc_profile"]))
     rgb = np.asarray(picture)
@@ -64,3 +56,64 @@ def test_resizing_brings_no_dark_fringe():
 def test_a_bad_look_is_refused(options):
     with pytest.raises(DresscutError):
         Look(**options)
+
+
+def subject(box, shape=(600, 400)):
+    rgba = np.zeros((*shape, 4), np.uint8)
+    rgba[box[1] : box[3], box[0] : box[2]] = (200, 30, 40, 255)
+    return rgba
+
+
+def drawn_box(picture):
+    return mask_box(np.asarray(picture)[..., 1] < 128)
+
+
+def test_a_small_photo_is_enlarged_only_as_far_as_it_can_bear():
+    rgba, look = subject((100, 100, 300, 500)), PRESETS["marketplace"]
+    assert drawn_box(picture := publish(rgba, look)) == (650, 500, 950, 1100) and picture.size == (1600, 1600)
+    assert lay_out(rgba, look)[1].short and not lay_out(rgba, replace(look, enlarge=4))[1].short
+
+
+@pytest.mark.parametrize(
+    ("box", "canvas", "size", "placed"),
+    [
+        pytest.param((100, 230, 300, 600), (400, 400), (400, 400), (100, 30, 300, 400), id="below"),
+        pytest.param((100, 0, 300, 370), (400, 400), (400, 400), (100, 0, 300, 370), id="above"),
+        pytest.param((0, 230, 200, 600), (400, 400), (400, 400), (0, 30, 200, 400), id="below and left"),
+        pytest.param((50, 0, 350, 600), (400, 400), (400, 400), (100, 0, 300, 400), id="above and below"),
+        pytest.param((0, 100, 400, 600), (400, 400), (400, 400), (0, 30, 400, 400), id="on three sides"),
+        pytest.param((100, 0, 300, 600), (1600, 1600), (900, 900), (300, 0, 600, 900), id="and too small"),
+        pytest.param((100, 260, 300, 600), None, (260, 370), (30, 30, 230, 370), id="without a canvas"),
+    ],
+)
+def test_a_listings_cuts_lie_on_its_edges(box, canvas, size, placed):
+    picture = publish(subject(box), replace(PRESETS["marketplace"], canvas=canvas))
+    assert (picture.size, drawn_box(picture)) == (size, placed)
+
+
+def test_a_subject_that_only_touches_the_frame_keeps_its_margin():
+    rgba = np.zeros((401, 401, 4), np.uint8)
+    cv2.circle(rgba, (200, 200), 200, (200, 30, 40, 255), -1)
+    assert drawn_box(publish(rgba, replace(PRESETS["marketplace"], canvas=(400, 400))))[:2] == (30, 30)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(*[st.tuples(st.integers(1, 900), st.integers(1, 900))] * 2, st.lists(st.integers(0, 2), min_size=4, max_size=4))
+def test_a_subject_leaves_its_canvas_only_at_a_cut_and_no_cut_floats_unnoticed(extent, canvas, lengths):
+    cuts = (lengths[0], lengths[1]), (lengths[2], lengths[3])
+    layout = on_canvas(extent, canvas, 0.075, cuts, 1.5)
+    for side, length, start, (before, after), own in zip(*layout[:3], cuts, extent, strict=True):
+        assert length <= round(1.5 * own)
+        for cut, free in ((before, start), (after, side - start - length)):
+            assert (free <= 1 or layout.awkward) if cut else free >= 0
+
+
+@pytest.mark.parametrize("background", ["white", None])
+def test_a_shadow_lies_under_the_feet_unless_the_frame_cuts_them(background):
+    look = Look(background, shadow=True)
+    plain, shaded = (np.asarray(publish(subject((150, 100, 250, 500)), replace(look, shadow=on)), int) for on in (0, 1))
+    darker = np.abs(plain - shaded).max(axis=2)
+    assert darker[501, 200] > 40 > darker[510, 200] and not darker[:480].any() and not darker[520:].any()
+    assert not darker[100:500, 150:250].any()
+    cut = subject((150, 100, 250, 600))
+    assert publish(cut, look) == publish(cut, replace(look, shadow=False))

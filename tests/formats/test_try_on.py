@@ -8,7 +8,7 @@ from shop_scenes import TAUGHT, figure, middle, read_figure, save, stand_in
 from dresscut.batch import Options, cut
 from dresscut.formats.parsing import atr_map, lip_map
 from dresscut.formats.repaint import repaint_mask
-from dresscut.formats.viton import viton_files, viton_pairs
+from dresscut.formats.viton import Entry, viton_files, viton_lists
 from dresscut.result import Pose, Region, Segmentation
 
 PARTS = ["hair", "face", "neck", "top", "skirt", "left arm", "right arm", "left hand", "right hand"]
@@ -82,6 +82,7 @@ def test_viton_hd_layout(tmp_path, monkeypatch, picture):
     for top in (image[parse == 5], garment[garment_mask >= 128]):
         assert np.abs(np.median(top, axis=0) - (200, 30, 40)).max() < 4
     assert 10 in parse and not np.isin(agnostic, (5, 10)).any() and repaint[parse == 5].all()
+    assert repaint.shape == image.shape  # CatVTON multiplies the two
     pose = json.loads((root / f"test/openpose-json/{name}_keypoints.json").read_text())
     points = np.reshape(pose["people"][0]["pose_keypoints_2d"], (25, 3))[:, 1::-1].astype(int)
     assert [parse[tuple(points[index])] for index in (0, 1, 3, 6, 9, 12)] == [13, 5, 15, 14, 12, 12]
@@ -92,5 +93,36 @@ def test_a_garment_photo_gives_only_cloth_and_is_what_people_try_on():
     worn = read_figure(figure())
     alone = Segmentation(worn.photo, worn.mask("top").view(np.uint8), [Region("top")])
     assert list(viton_files(alone, "c")) == ["cloth/c.jpg", "cloth-mask/c.jpg"]
-    assert viton_pairs(["a", "b"], ["a", "b", "c"])["test_pairs.txt"] == "a.jpg c.jpg\nb.jpg c.jpg\n"
-    assert viton_pairs(["a", "b"], ["a", "b"])["test_pairs.txt"] == "a.jpg b.jpg\nb.jpg a.jpg\n"
+    a, b, c = Entry("a", True, True), Entry("b", True, True), Entry("c", False, True)  # as format 1 recorded them
+    assert viton_lists([a, b, c])["test_pairs.txt"] == "a.jpg c.jpg\nb.jpg c.jpg\n"
+    assert viton_lists([a, b])["test_pairs.txt"] == "a.jpg b.jpg\nb.jpg a.jpg\n"
+
+
+@pytest.mark.parametrize("items", [[], ["dress"], ["skirt"]])
+def test_every_pair_loads_and_repaints_where_its_garment_goes(tmp_path, monkeypatch, items):
+    def segment(photo, expect, model):
+        """The corner's colour says what the photo shows."""
+        kind = ["worn", "unclothed", "top", "skirt", "dress"][photo.rgb[0, 0, 0] - 230]
+        result = read_figure(photo, rename={"top": "skin", "skirt": "skin"} if kind == "unclothed" else {})
+        product = Segmentation(photo, result.mask("top").view(np.uint8), [Region(kind)])
+        return result if kind in ("worn", "unclothed") else product
+
+    stand_in(monkeypatch)
+    monkeypatch.setattr("dresscut.segmenter.by_network", segment)
+    for number, name in enumerate(["worn", "unclothed", "top", "skirt", "dress"]):
+        picture = figure()
+        picture[0, 0] = 230 + number
+        save(tmp_path / "in" / f"{name}.png", picture)
+    assert cut(tmp_path / "in", tmp_path / "out", Options("viton-hd", items)).failed == 0
+    test = tmp_path / "out/viton-hd/test"
+    pairs = [line.replace(".jpg", "").split(" ") for line in (test / "../test_pairs.txt").read_text().splitlines()]
+    assert [cloth for _, cloth in pairs] == (items or ["dress", "skirt", "top"])
+    captions = json.loads((test / "vitonhd_test_tagged.json").read_text())["data"]
+    for person, cloth in pairs:
+        assert person.startswith("worn")
+        assert all(list(folder.glob(f"{person}[._]*")) for folder in test.iterdir() if folder.is_dir())
+        assert {"file_name": f"{cloth}.jpg", "tag_info": [{"tag_name": "item", "tag_category": cloth}]} in captions
+        parse = np.asarray(Image.open(test / f"image-parse/{person}.png"))
+        mask = np.asarray(Image.open(test / f"agnostic-mask/{person}_mask.png"))
+        top, legs = (mask[parse == id].mean() > 128 for id in (5, 16))
+        assert (top, legs) == (cloth != "skirt", cloth != "top")

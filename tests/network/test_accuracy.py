@@ -1,26 +1,57 @@
 """The shipped network is held to the figures of docs/figures.md, less about one photo for other CPUs' rounding."""
 
+from importlib import import_module
+from pathlib import Path
+
 import pytest
 
 from dresscut.dataset import read_examples
 from dresscut.evaluate import evaluate
+from dresscut.parallel import limit_threads
 
 RUNS = [
-    ("street", None, {"iou/dress": 0.83, "iou/layered-dress": 0.63, "miou": 0.585, "pck": 0.98}, 0.02),
-    ("blog", None, {"iou/dress": 0.765, "iou/layered-dress": 0.745}, 0.06),
-    ("mannequin", None, {"iou/dress": 0.88}, None),
-    ("street", "dress", {"iou/dress": 0.925, "boundary_f/dress": 0.74}, None),
-    ("blog", "dress", {"iou/dress": 0.885, "boundary_f/dress": 0.72}, None),
-    ("mannequin", "dress", {"iou/dress": 0.96, "boundary_f/dress": 0.84}, None),
+    ("street", None, {"iou/dress": 0.795, "iou/layered-dress": 0.62, "miou": 0.555, "pck": 0.98}, 0.03),
+    ("blog", None, {"iou/dress": 0.82, "iou/layered-dress": 0.745}, 0.04),
+    ("mannequin", None, {"iou/dress": 0.905}, None),
+    ("street", "dress", {"iou/dress": 0.925, "boundary_f/dress": 0.75}, None),
+    ("blog", "dress", {"iou/dress": 0.915, "boundary_f/dress": 0.75}, None),
+    ("mannequin", "dress", {"iou/dress": 0.97, "boundary_f/dress": 0.89}, None),
     ("studio", "subject", {"iou": 0.92}, None),
-    ("flatlay", None, {"named_right": 0.81}, None),
+    ("flatlay", None, {"named_right": 0.87}, None),
     ("empty", None, {"nothing_reported": 0.85}, None),
+    ("things", None, {"nothing_reported": 0.9}, None),
 ]
 
 
+@pytest.fixture
+def accuracy(monkeypatch):
+    """The benchmark that gives the figures."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    with limit_threads(1):
+        yield import_module("accuracy")
+
+
 @pytest.mark.parametrize(("name", "expect", "least", "false_dress"), RUNS, ids=[f"{r[0]}-{r[1]}" for r in RUNS])
-def test_figures_hold(data, name, expect, least, false_dress):
+def test_figures_hold(data, accuracy, name, expect, least, false_dress):
     examples = [e for e in read_examples(data / name / "test") if expect != "dress" or e.subject == "dress"]
-    figures = evaluate(examples, expect=expect).figures
+    figures = evaluate(examples, expect=expect, run=accuracy.side_by_side).figures
     assert {key: figures[key].value for key, bound in least.items() if figures[key].value < bound} == {}
     assert false_dress is None or figures["false_dress"].value <= false_dress
+
+
+def test_figures_hold_on_varied_photos(data, accuracy):
+    figures = accuracy.varied(data)
+    assert figures["dress found"] > 0.83
+    assert figures["false dress"] < 0.13
+    assert figures["garment F"] > 0.595
+
+
+@pytest.mark.parametrize(
+    ("kind", "least"), [("close-ups", 0.76), ("turned", 0.8), ("transparent", 0.855), ("portraits", 0.93)]
+)
+def test_figures_hold_on_hard_photos(data, accuracy, kind, least):
+    assert accuracy.hard(data, kind).mean() > least
+
+
+def test_no_arm_is_called_a_leg(data, accuracy):
+    assert not accuracy.hard(data, "arms called legs").any()

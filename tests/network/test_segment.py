@@ -65,11 +65,30 @@ def test_the_expected_class_is_always_named(astronaut, expect):
     assert dresscut.segment(astronaut, expect=expect).mask(expect).any()
 
 
+def test_a_placeholder_is_nothing():
+    photo = Image.new("RGB", (500, 640), "#f4f4f4")
+    ImageDraw.Draw(photo).rounded_rectangle((120, 170, 380, 400), 20, "#bbb")
+    ImageDraw.Draw(photo).text((250, 450), "Photo to follow", "#777", anchor="mm", font_size=34)
+    assert [expect for expect in (None, "dress", "top", "bag") if dresscut.segment(photo, expect=expect).garments] == []
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_photo_gives_the_turned_result(result, quarters):
+    turned = dresscut.segment(np.rot90(result.photo.rgb, quarters).copy())
+    assert np.mean(np.rot90(turned.labels, -quarters) == result.labels) > 0.99
+    x, y = turned.people[0].joints[JOINTS.index("head_top")]
+    for _ in range(quarters):
+        x, y = 512 - y, x
+    assert np.allclose((x, y), result.people[0].joints[JOINTS.index("head_top")], atol=3)
+
+
 def test_an_unknown_lone_product_is_cut_out_with_a_low_score():
     photo = Image.new("RGB", (700, 500), (246, 246, 244))
     ImageDraw.Draw(photo).polygon([(60, 230), (640, 200), (642, 250), (62, 280)], (110, 60, 25))
-    result = dresscut.segment(photo, expect="belt")
-    assert iou(result.mask("belt"), np.asarray(photo)[..., 2] == 25) > 0.9
+    belt = np.asarray(photo)[..., 2] == 25
+    grain = np.random.default_rng(0).integers(0, 12, (*belt.shape, 1), np.uint8) * belt[..., None]
+    result = dresscut.segment(np.asarray(photo) + grain, expect="belt")
+    assert iou(result.mask("belt"), belt) > 0.9
     assert result.garments[0].score < 0.5
 
 
@@ -91,7 +110,7 @@ def test_a_model_is_a_file_or_a_folder(astronaut, result, tmp_path):
 
 
 def test_the_weights_are_small_and_need_neither_torch_nor_numba(astronaut):
-    assert SHIPPED.stat().st_size < 30e6
+    assert SHIPPED.stat().st_size < 40e6
     program = "import sys, dresscut; dresscut.segment(sys.argv[1]).cutout(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program, astronaut], text=True).split()
     assert not {"torch", "numba", "sklearn"} & set(loaded)

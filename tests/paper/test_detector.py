@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from paper_scenes import SIDE, scene
 from scipy.signal import correlate
 
+from dresscut._image.resample import rescale
 from dresscut.evaluate.measures import pck
 from dresscut.paper import hog, inference
+from dresscut.paper.colours import colour_bins, torso_likeness
 from dresscut.paper.detector import detect
-from dresscut.paper.fabric import colour_bins, torso_likeness
 from dresscut.paper.inference import Mixture, best_pose, responses
 from dresscut.paper.model import load_model
 from dresscut.paper.skeleton import ANKLE, JOINT_PARTS, MIRRORED, PARENTS, both_sides, parts_from_joints
-from dresscut.resample import rescale
 
 
 def random_mixture(random, parts, types):

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 import dresscut
 from dresscut import DresscutError, paper
+from dresscut._image.resample import rescale
 from dresscut.cli import app
 from dresscut.dataset import read_examples
 from dresscut.evaluate import evaluate
@@ -18,7 +19,6 @@ from dresscut.evaluate.measures import iou, pck
 from dresscut.paper import detector
 from dresscut.paper.model import SHIPPED
 from dresscut.photo import Photo
-from dresscut.resample import rescale
 
 
 def by_paper(photo, **options):

@@ -1,45 +1,19 @@
+"""Files as people save them, and plain tables."""
+
 import csv
-import io
+import gzip
+from datetime import date, datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from list_samples import PLAIN, TABLES, files, respelled, saved, workbook
 
-from dresscut import DresscutError, table
-from dresscut.products import Categories, read_products
+from dresscut import DresscutError
+from dresscut._util import delimited, packing, tables
+from dresscut.products import is_product_list
 
-PLAIN = 'SKU,Name,Category,Image,Price\n007,"Robe d’été, longue",Dresses,a.jpg,59.00\nb2,Mug,Kitchen,b.jpg,5\n'  # noqa: RUF001
-OLD_SHOPIFY = """\
-Handle,Title,Body (HTML),Type,Published,Option1 Name,Option1 Value,Option2 Name,Option2 Value,Variant SKU,\
-Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,Variant Price,Image Src,Image Position,\
-Variant Image,Status
-luna,Luna,"<p>Two
-lines</p>",Maxi Dresses,TRUE,Color,Red,Size,S,L1,shopify,0,deny,50.00,https://x.test/back.jpg,2,https://x.test/r.jpg,active
-luna,,,,,,Red,,M,L2,shopify,3,deny,55.00,https://x.test/r.jpg,1,https://x.test/r.jpg,
-luna,,,,,,Blue,,S,L3,shopify,0,deny,50.00,,,https://x.test/b.jpg,
-luna,,,,,,,,,,,,,,https://x.test/b.jpg,3,,
-gift,Gift card,,,TRUE,Title,Default Title,,,,,,deny,10.00,,,,active
-sol,Sol,,Skirts,TRUE,Title,Default Title,,,,,,deny,30.00,https://x.test/s.jpg,1,,draft
-"""
-FEED_ITEM = """<title>Shown</title>{link}<g:id>1</g:id><g:title><![CDATA[Tom & Co]]></g:title>
-<g:shipping><g:price>4 USD</g:price></g:shipping><g:price>20 USD</g:price><g:availability>out_of_stock</g:availability>
-<g:additional_image_link>https://x.test/2.jpg</g:additional_image_link><g:image_link>https://x.test/1.jpg</g:image_link>
-<g:item_group_id>g</g:item_group_id><g:google_product_category>2271</g:google_product_category>"""
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="list.csv", **options):
-        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
-        return read_products(tmp_path / name, **options)
-
-    return read
-
-
-def respelled(text, separator):
-    file = io.StringIO()
-    csv.writer(file, delimiter=separator).writerows(csv.reader(io.StringIO(text)))
-    return file.getvalue()
+FILES = files()
 
 
 @pytest.mark.parametrize(
@@ -52,8 +26,9 @@ def respelled(text, separator):
         "sep=;\n" + respelled(PLAIN, ";"),
         PLAIN.replace("\n", "\r"),
         PLAIN.replace("\n", ",,\n,,,,,,\n"),
-        "Photos\nSpring, 2027\n\n" + PLAIN,
+        'Photos\n"Spring, 2027\n\n' + PLAIN,
         PLAIN.replace("SKU,Name,Category,Image", " sku , NAME ,category,Image URL"),
+        PLAIN.replace("Image,Price", "Bild [image link],Price [EUR]"),
         PLAIN + PLAIN.splitlines()[0],
     ],
 )
@@ -66,6 +41,28 @@ def test_a_plain_list_as_spreadsheets_save_it(read, text):
     assert not found.bad_rows and "'Kitchen' (1)" in found.notes()[-1]
 
 
+@pytest.mark.parametrize("kind", TABLES)
+@pytest.mark.parametrize("suffix", [".txt", ".csv.gz", ".xlsx"])
+def test_every_type_of_file_gives_the_same_products(read, kind, suffix):
+    found, clean = read(FILES[kind + suffix], kind + suffix), read(TABLES[kind])
+    assert is_product_list(kind + suffix) and (found.products, found.bad_rows) == (clean.products, clean.bad_rows)
+
+
+def test_a_workbooks_cells_are_read_as_they_are_shown(read):
+    head = ["SKU", "Price", "Sale price", "Date sale price ends", "In stock", "Category", "Image"]
+    rows = [[7, 59.9, 20, datetime(2020, 1, 2), True, 2271.0, "a.jpg", "a remark"], [4006381333931, 0.1 + 0.2]]
+    book = workbook([["Spring"], [], head, rows[0], [*rows[1], None, None, False, None, "b.jpg"]])
+    book.active["A4"].number_format, book.active["B4"].number_format = "000", '#,##0.00 "€"'
+    book.create_sheet("Read me", 0).append(["Every row needs an image."])
+    book.create_sheet("Last year").append(["SKU", "Image"])
+    found = read(saved(book), "list.xlsx")
+    assert [(p.id, p.row, p.price, p.in_stock, p.expect) for p in found.products] == [
+        ("007", 4, "59.90", True, "dress"),
+        ("4006381333931", 5, "0.3", False, None),
+    ]
+    assert "not 'Last year'" in found.notes()[0]
+
+
 def test_another_encoding_is_pointed_out_and_can_be_given(read):
     text = "id,title,image\n1,Платье,a.jpg\n".encode("cp1251")
     assert "--encoding" in read(text).notes()[0]
@@ -74,121 +71,141 @@ def test_another_encoding_is_pointed_out_and_can_be_given(read):
         read(text, encoding="utf-8")
 
 
-@pytest.mark.parametrize("new_names", [False, True])
-def test_shopify_rows_are_gathered_by_handle(read, new_names):
-    text = OLD_SHOPIFY
-    renamed = {"Handle": "URL handle", "Image Src": "Product image URL", "Variant Image": "Variant image URL"}
-    renamed |= {"Variant Inventory Qty": "Inventory quantity", "Variant Price": "Price", "Variant Inv": "Inv"}
-    for old, new in renamed.items() if new_names else ():
-        text = text.replace(old, new, 1)
-    found = read(text, shop_url="https://x.test/")
-    luna, sol = found.products
-    assert [image[15:] for image in luna.images] == ["r.jpg", "back.jpg", "b.jpg"]
-    assert (luna.id, luna.expect, luna.price, luna.in_stock, luna.size) == ("luna", "dress", "55.00", True, "S, M")
-    assert luna.link == "https://x.test/products/luna"
-    assert (sol.row, sol.expect, sol.in_stock) == (7, "skirt", False)
-    assert [str(bad) for bad in found.bad_rows] == ["row 6 (gift): it has no image"]
-    red, blue, _ = read(text, by_colour=True).products
-    assert (red.id, red.group, red.images, red.in_stock) == ("luna/Red", "luna", ("https://x.test/r.jpg",), True)
-    assert (blue.colour, blue.title, blue.in_stock) == ("Blue", "Luna", False)
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("last", ['Midi 44"', 'Midi 44" long', "Midi", '"Midi'])
+def test_a_stray_quotation_mark_swallows_no_rows(read, separator, last):
+    titles = ['"Mira dress', "Plain dress", last]
+    rows = ["id,title,image", *(f"t{n},{title},{n}.jpg" for n, title in enumerate(titles))]
+    assert [p.title for p in read("\n".join(rows).replace(",", separator)).products] == titles
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        (
-            "feed.xml",
-            '\n<?xml version="1.0"?><rss xmlns:g="http://base.google.com/ns/1.0"><channel><title>Shop</title><item>'
-            + FEED_ITEM.format(link="<link>https://x.test/p</link>")
-            + "</item><item><g:id>2</g:id></item></channel></rss>",
-        ),
-        (
-            "feed.atom",
-            '<feed xmlns="http://www.w3.org/2005/Atom" xmlns:g="http://base.google.com/ns/1.0"><entry>'
-            + FEED_ITEM.format(link='<link rel="self" href="/no"/><link href="https://x.test/p"/>')
-            + "</entry><entry><g:id>2</g:id></entry></feed>",
-        ),
-        (
-            "feed.txt",
-            "id\ttitle\tlink\tprice\tavailability\tadditional image link\tBild [image_link]\titem_group_id\t"
-            "google_product_category\n1\tTom & Co\thttps://x.test/p\t20 USD\tout of stock\thttps://x.test/2.jpg\t"
-            "https://x.test/1.jpg\tg\t2271\n2\n",
-        ),
-    ],
-)
-def test_google_feeds(read, name, text):
-    found = read(text, name)
-    (p,) = found.products
-    assert (p.id, p.group, p.title, p.link, p.price) == ("1", "g", "Tom & Co", "https://x.test/p", "20 USD")
-    assert (p.images, p.in_stock, p.expect) == (("https://x.test/1.jpg", "https://x.test/2.jpg"), False, "dress")
-    assert [bad.id for bad in found.bad_rows] == ["2"]
+def test_a_cell_of_several_lines_stays_one(read):
+    found = read('id,image,title\n0,z.jpg,"Open\n1,a.jpg,"Soft\nred, long, wide"\n2,b.jpg,B')
+    assert [(p.row, p.title) for p in found.products] == [(2, '"Open'), (3, "Soft\nred, long, wide"), (4, "B")]
 
 
 def test_bad_rows_are_numbered_and_the_rest_go_on(read):
-    rows = ["1,A,a.jpg", '2,"Open,b.jpg', "3,Too,many,c.jpg", ",D,d.jpg", "1,Other,e.jpg", "4.00638E+12,F,f.jpg"]
-    found = read("\n".join(["id,title,image", *rows, '5,"Luna" dress,g.jpg', "1,,h.jpg"]))
+    rows = ["1,A,a.jpg", '2,"Open, b,b.jpg', "3,Too,many,c.jpg", ",D,d.jpg", "1,Other,e.jpg", "4.00638E+12,F,f.jpg"]
+    found = read("\n".join(["id,title,image", *rows, '5,"Luna" dress,g.jpg', "1,,h.jpg", "6,G,N/A"]))
     assert [(p.id, p.images) for p in found.products] == [("1", ("a.jpg", "h.jpg")), ("5", ("g.jpg",))]
-    assert [bad.row for bad in found.bad_rows] == [3, 4, 5, 6, 7]
+    assert [bad.row for bad in found.bad_rows] == [3, 4, 5, 6, 7, 10]
+    assert "of 9 rows, 3 used and 6 reported" in found.notes()[0]
 
 
-def test_several_images_in_a_cell_or_in_numbered_columns(read):
-    urls = "https://x.test/w_1,h_2/a.jpg?v=1, https://x.test/b"
-    found = read(f'image 1,Image 2\n"{urls}","red, long.JPG;d.png"\n')
-    assert found.products[0].images == (
-        "https://x.test/w_1,h_2/a.jpg?v=1",
-        "https://x.test/b",
-        "red, long.JPG",
-        "d.png",
-    )
+@pytest.mark.parametrize(
+    ("text", "images"),
+    [
+        (
+            'image 1,Image 2\n"https://x.test/w_1,h_2/a.jpg?v=1, https://x.test/b","red, long.JPG;d.png"',
+            ("https://x.test/w_1,h_2/a.jpg?v=1", "https://x.test/b", "red, long.JPG", "d.png"),
+        ),
+        ("Image 10,Image 2 URL,Main image\nc.jpg,b.jpg,a.jpg", ("a.jpg", "b.jpg", "c.jpg")),
+        ("id,image,image position\n1,,\n1,b.jpg,2\n1,a.jpg,1", ("a.jpg", "b.jpg")),
+    ],
+)
+def test_several_images_have_the_main_one_first(read, text, images):
+    assert [product.images for product in read(text).products] == [images]
+
+
+def test_images_that_differ_in_their_query_are_different_products(read):
+    found = read("image\nhttps://x.test/get.php?id=1\nhttps://x.test/get.php?id=2\nhttps://x.test/a.jpg?v=3")
+    assert [product.id for product in found.products] == ["x.test/get.php?id=1", "x.test/get.php?id=2", "x.test/a"]
+
+
+def test_a_column_of_handles_does_not_make_a_shopify_export(read):
+    found = read("sku,handle,title,image\nb1,leather,Tote,a.jpg\nb2,leather,Satchel,b.jpg")
+    assert [(p.id, p.images) for p in found.products] == [("b1", ("a.jpg",)), ("b2", ("b.jpg",))]
+
+
+@pytest.mark.parametrize(
+    ("cells", "in_stock"),
+    [
+        *((f"{text},,", False) for text in ("Not in stock", "OutOfStock", "Temporarily sold out", "0 left", "FALSCH")),
+        *((f",{text},", False) for text in ("0", "0.0000", "-2")),
+        *((f"in stock,4,{text}", False) for text in ("Draft", "archived", "0")),
+        *((f"{text},0,", True) for text in ("preorder", "https://schema.org/BackOrder")),
+        *((f"{text},,", True) for text in ("", "In stock", "Only 2 left", "10", "Not tracked")),
+        ("In stock,0,", False),
+        (",0.5,Active", True),
+    ],
+)
+def test_stock(read, cells, in_stock):
+    found = read(f"id,image,availability,quantity,status\n1,a.jpg,{cells}")
+    assert found.products[0].in_stock == in_stock and not found.notes()
+
+
+def days(count, form="%Y-%m-%d"):
+    return (date.today() + timedelta(count)).strftime(form)
+
+
+@pytest.mark.parametrize(
+    ("cells", "price"),
+    [
+        ("80.00,0.00,,", "80.00"),
+        ("80,95,,", "80"),
+        ("0.00,,,", None),
+        (",59,,", "59"),
+        ("8.05E+01,,,", "80.5"),
+        ('"1.299,00 €","999,00 €",,', "999,00 €"),
+        (f"80,59,{days(-2)}T13:00-0800/{days(2)}T15:30-0800,", "59"),
+        (f"80,59,{days(2)}T13:00-0800/{days(9)}T15:30-0800,", "80"),
+        (f"80,59,,{days(-2)} 23:59:59", "80"),
+        (f"80,59,,{days(800, '%m/%d/%y')}", "59"),
+        (f"80,59,,{days(2, '%d.%m.%Y')}", "59"),
+        ("80,59,,soon", "80"),
+    ],
+)
+def test_the_price_is_todays(read, cells, price):
+    found = read(f"id,image,price,sale_price,sale_price_effective_date,special_price_to_date\n1,a.jpg,{cells}")
+    assert found.products[0].price == price
+    assert any("dates are unclear" in note for note in found.notes()) == cells.endswith("soon")
+
+
+def test_what_a_page_could_not_show_is_reported(read):
+    text = "id,image,link,price,availability\n1,a.jpg,shop.example/1,5 EUR,\n2,b.jpg,/p/2,5,perhaps"
+    found = read(text, shop_url="https://shop.example/")
+    assert found.products[1].link == "https://shop.example/p/2"
+    stock, link, price = found.notes()
+    assert "availability" in stock and "link" in link and link.endswith("(row 2)") and "--currency" in price
+    assert not found.notes(selling=False)
+    with pytest.raises(DresscutError, match="must be like https://"):
+        read(text, shop_url="shop.example")
+
+
+def test_a_placeholder_is_no_group(read):
+    assert [p.group for p in read("id,image,parent_id\n1,a.jpg,0\n2,b.jpg,NULL\n3,c.jpg,9").products] == [
+        None,
+        None,
+        "9",
+    ]
 
 
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
         ("a.csv", "", "empty"),
+        ("a.csv", "\n\n", "empty"),
         ("a.csv", "id,title\n1,A", "header row that names image"),
         ("a.csv", "id,image\n", "no products"),
-        ("a.xlsx", "PK", "save it as CSV"),
+        ("a.xlsx", "PK", "not an Excel workbook"),
+        ("a.xls", "", "save it as CSV or .xlsx"),
+        ("a.zip", "", "unpack it"),
         ("a.xml", "<rss><item>", "line 1"),
-        ("a.xml", '<!DOCTYPE r [<!ENTITY a "b">]><r>&a;</r>', "entities"),
-        ("a.csv", "id,image\n" * 200, "over the limit"),
+        ("a.xml", '<!DOCTYPE r [<!ENTITY a "b">]><r><item>&a;</item></r>', "entities"),
+        ("a.xml.gz", "<rss/>", "not a whole gzip file"),
+        ("a.csv.gz", gzip.compress(PLAIN.encode(), mtime=0)[:-9], "not a whole gzip file"),
+        ("a.csv", "id,image" * 2000, "over the limit"),
+        ("a.csv", "\n" * 200, "over the limit of 100 lines"),
+        ("a.csv.gz", gzip.compress(bytes(20000), mtime=0), "over the limit"),
+        ("a.xlsx", FILES["plain.xlsx"], "over the limit"),
     ],
+    ids=lambda value: str(value)[:20] if isinstance(value, str) else "bytes",
 )
 def test_an_unusable_list_names_the_cause(read, name, text, message, monkeypatch):
-    monkeypatch.setattr(table, "MAX_BYTES", 1000)
+    monkeypatch.setattr(packing, "MAX_BYTES", 10000)
+    monkeypatch.setattr(delimited, "MAX_LINES", 100)
     with pytest.raises(DresscutError, match=message):
         read(text, name)
-
-
-@pytest.mark.parametrize(
-    ("category", "expected"),
-    [
-        ("Apparel & Accessories > Clothing > Dresses", "dress"),
-        ("Shirt Dresses", "dress"),
-        ("Dress Shirts", "top"),
-        ("women's t-shirts", "top"),
-        ("Dresses > Maxi", "dress"),
-        ("Summer Dresses 2027", "dress"),
-        ("Outerwear > Rain Pants", "pants"),
-        ("Clothing > Outerwear > Vests", "outerwear"),
-        ("Coats &amp; Jackets for men", "outerwear"),
-        ("Shoes > High Tops", "shoes"),
-        ("1581", "skirt"),
-        ("Dresses & Skirts", None),
-        ("Belt Buckles", None),
-        ("Apparel & Accessories > Clothing", None),
-        ("", None),
-    ],
-)
-def test_built_in_categories(category, expected):
-    assert Categories().expect(category) == expected
-
-
-def test_a_users_table_overrides(read, tmp_path):
-    (tmp_path / "table.csv").write_text("Category;Class\nkleider;Dress\nSale > Dresses;\n")
-    text = "id,image,category\n1,a.jpg,Damen > Kleider > Lang\n2,b.jpg,Sale>Dresses\n3,c.jpg,Dresses"
-    found = read(text, categories=tmp_path / "table.csv")
-    assert [p.expect for p in found.products] == ["dress", None, "dress"] and not found.unmapped
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8"), max_size=12), max_size=4), st.sampled_from(",;\t"))
@@ -196,4 +213,4 @@ def test_any_title_survives_a_spreadsheet(tmp_path_factory, titles, separator):
     path = tmp_path_factory.mktemp("list") / "list.csv"
     with open(path, "w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([("id", "title"), *enumerate(titles)])
-    assert [row.cells["title"] for row in table.read_table(path, ["id"]).rows] == [title.strip() for title in titles]
+    assert [row.cells["title"] for row in tables.read_table(path, ["id"]).rows] == [title.strip() for title in titles]

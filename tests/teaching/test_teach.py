@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 import dresscut
 from dresscut.cli import app
 from dresscut.evaluate.measures import iou
-from dresscut.lessons import read_lessons
 from dresscut.names import CLASSES
+from dresscut.teaching.lessons import read_lessons
 
 
 def scene(seed, star=True):

@@ -1,11 +1,9 @@
-import socket
-import threading
-import time
+import re
 from contextlib import ExitStack
 
-import httpx
 import pytest
-import uvicorn
+from browsing import DESK
+from serving import listening
 from wardrobe import BLUE, RED, StandIn, draw
 
 from dresscut import Catalog
@@ -28,25 +26,20 @@ def catalog(stand_in, tmp_path):
 
 
 @pytest.fixture
-def listen():
-    """Runs an ASGI application on a free loopback port, and gives a client for it."""
+def serve(stand_in):
+    """Starts a service with some settings, and gives a client for it."""
     with ExitStack() as stack:
-
-        def start(app):
-            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            server = uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2))
-            thread = threading.Thread(target=server.run, args=([listener],))
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(setattr, server, "should_exit", True)
-            while thread.is_alive() and not server.started:
-                time.sleep(0.005)
-            address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            return stack.enter_context(httpx.Client(base_url=address, trust_env=False, timeout=60))
-
-        yield start
+        yield lambda **settings: stack.enter_context(listening(create_app(Settings(**settings))))
 
 
 @pytest.fixture
-def serve(stand_in, listen):
-    return lambda **settings: listen(create_app(Settings(**settings)))
+def page(request, browser):
+    """A page that may raise no error, show no alert, break no content policy and load nothing from elsewhere."""
+    faults = []
+    with browser.new_context(**getattr(request, "param", DESK)) as context:
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("dialog", lambda dialog: faults.append(dialog) or dialog.dismiss())
+        context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        context.on("request", lambda r: re.match(r"(blob:)?http://127\.0\.0\.1:|data:", r.url) or faults.append(r.url))
+        yield context.new_page()
+    assert faults == []

@@ -9,6 +9,7 @@ import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import asdict
 
 import httpx
 import numpy as np
@@ -20,7 +21,13 @@ from typer.testing import CliRunner
 from wardrobe import BLUE, RED, draw, png
 
 import dresscut
+from dresscut._image.encoding import encode
+from dresscut.batch import PRESETS, Look, Options, cut_one
+from dresscut.catalog.describer import Describer
 from dresscut.cli import app
+from dresscut.correction import Stroke
+from dresscut.correction.patches import revised
+from dresscut.photo import read_photo
 from dresscut.web import Settings, schemas
 from dresscut.web.kept import KeptResults, Upload
 
@@ -60,9 +67,54 @@ def test_cutout_is_a_png_of_the_chosen_items(serve):
         return np.asarray(Image.open(io.BytesIO(client.post("/api/cutout", files=FILES, data=data).content)))
 
     assert np.array_equal(cutout(item=["top", "pants"]), dresscut.segment(OUTFIT).cutout())
+    assert np.array_equal(cutout(item="top,pants"), cutout())
     assert cutout(item="top")[[50, 140], 80].tolist() == [[*RED, 255], [0, 0, 0, 0]]
     assert cutout(expect="top", crop="true").shape[0] < 85
     assert "shows top, pants" in failure(client.post("/api/cutout", files=FILES, data={"item": "hat"}), 422)
+
+
+def test_a_cutout_is_the_file_that_cut_writes_with_every_option_and_preset(serve):
+    client = serve()
+    offered = client.get("/api/options").json()
+    assert offered["look"] == asdict(Look()) and list(offered["presets"]) == list(PRESETS)
+    id = client.post("/api/segment", files=FILES, data={"keep": "true"}).json()["id"]
+    for fields, look in [
+        *(({"preset": name}, look) for name, look in PRESETS.items()),
+        *(({name: True}, Look(**{name: True})) for name, default in offered["look"].items() if default is False),
+        ({"margin": 10, "background": "#102030"}, Look("#102030", crop=True, margin=10)),
+        ({"canvas": "90x70", "type": "JPG", "quality": 50}, Look(canvas=(90, 70), type="jpeg", quality=50)),
+    ]:
+        uploaded = client.post("/api/cutout", files=FILES, data=fields)
+        kept = client.post(f"/api/results/{id}/cutout", json=fields)
+        written = Image.open(io.BytesIO(cut_one(OUTFIT, Options(look=look))[0]))
+        for served in (Image.open(io.BytesIO(answer.content)) for answer in (uploaded, kept)):
+            assert np.array_equal(served, written) and served.info == written.info, fields
+        assert uploaded.headers["Content-Type"] == f"image/{look.type}"
+
+
+def test_a_listing_shows_the_wearer_unless_items_are_named(serve, stand_in, monkeypatch):
+    def with_skin(*arguments):
+        result = stand_in.segment(*arguments)
+        return revised(result, regions=[result.regions[0], result.regions[1]._replace(label="skin")])
+
+    monkeypatch.setattr("dresscut.segmenter.by_network", with_skin)
+    client = serve()
+    for fields, alpha in (({}, 0), ({"listing": True}, 255), ({"listing": True, "item": "top"}, 0)):
+        answer = client.post("/api/cutout", files=FILES, data=fields)
+        assert Image.open(io.BytesIO(answer.content)).getpixel((80, 140))[3] == alpha
+
+
+def test_a_part_of_a_kept_photo_and_of_its_cutout_has_the_photos_own_pixels(serve):
+    client = serve()
+    address = "/api/results/" + client.post("/api/segment", files=FILES, data={"keep": "true"}).json()["id"]
+    box, part = [20, 10, 90, 50], np.s_[10:50, 20:90]
+    assert np.array_equal(
+        Image.open(io.BytesIO(client.get(f"{address}/photo", params={"box": box}).content)), OUTFIT[part]
+    )
+    cutout = Image.open(io.BytesIO(client.post(f"{address}/cutout", json={"box": box}).content))
+    assert np.array_equal(cutout, np.asarray(dresscut.segment(OUTFIT).cutout())[part])
+    for bad in ([0, 0, 161, 5], [5, 5, 5, 9], [1, 2]):
+        assert "inside the 160 x 240" in failure(client.get(f"{address}/photo", params={"box": bad}), 422)
 
 
 def test_suggest_follows_the_catalogue_and_passes_on_only_web_links(serve, catalog):
@@ -77,6 +129,41 @@ def test_suggest_follows_the_catalogue_and_passes_on_only_web_links(serve, catal
     with closing(sqlite3.connect(catalog)) as db, db:
         db.execute("UPDATE meta SET descriptor = 'another'")
     assert catalog.name not in failure(client.post("/api/suggest", files=FILES), 503)
+
+
+def test_filters_and_search_by_words(serve, catalog):
+    def suggested(**fields):
+        fields |= {"item": "top", "min_score": 0}
+        (garment,) = client.post("/api/suggest", files=FILES, data=fields).json()["garments"]
+        return [match["id"] for match in garment["matches"]]
+
+    def found(q, **fields):
+        answer = schemas.Found.model_validate(client.get("/api/search", params={"q": q, **fields}).json())
+        return [match.id for match in answer.matches]
+
+    dresscut.Catalog(catalog).add(draw(top=BLUE), "blue", price="20,50 EUR")
+    client = serve(catalog=catalog)
+    assert suggested(where="colour=blue") == suggested(exclude=["red", "odd"]) == ["blue"]
+    assert suggested(where="colour=blue,green,pattern=plain") == suggested(exclude="red,odd") == ["blue"]
+    assert "blue" not in suggested(max_price="20,49") and "blue" in suggested(max_price=21)
+    assert found("blue trousers", k=1) == ["jeans"] and found("top", where="colour=red", exclude="odd") == ["red"]
+    assert found('" OR * NEAR(') == []
+    assert "maxi" in failure(client.get("/api/search", params={"q": "top", "where": "length=long"}), 422)
+    assert "--catalog" in failure(serve().get("/api/search?q=top"), 404)
+
+
+def test_it_cuts_while_an_old_catalogue_is_rebuilt(serve, catalog, stand_in, monkeypatch):
+    release, again = threading.Event(), Describer.again
+    monkeypatch.setattr(Describer, "again", lambda *arguments: release.wait(60) and again(*arguments))
+    stand_in.release = "next"
+    client = serve(catalog=catalog)
+    refused = client.post("/api/suggest", files=FILES)
+    assert "being rebuilt" in failure(refused, 503) and refused.headers["Retry-After"]
+    assert client.get("/api/health").json()["rebuilding"] == 0 and client.post("/api/cutout", files=FILES).is_success
+    release.set()
+    while client.get("/api/health").json()["rebuilding"] is not None:
+        time.sleep(0.02)
+    assert client.get("/api/search?q=pants").json()["matches"][0]["id"] == "jeans"
 
 
 def test_bad_input_gets_a_4xx_that_names_the_cause(serve):
@@ -96,6 +183,9 @@ def test_bad_input_gets_a_4xx_that_names_the_cause(serve):
         ("segment", {"files": FILES, "data": {"expect": "gown"}}, 422, "gown"),
         ("segment", {"files": FILES, "data": {"model": "a.model"}}, 422, "model: there is no such field"),
         ("cutout", {"files": FILES, "data": {"person": 3}}, 422, "no person 3"),
+        ("cutout", {"files": FILES, "data": {"preset": "shop"}}, 422, "marketplace"),
+        ("cutout", {"files": FILES, "data": {"canvas": "big"}}, 422, "1200x1600"),
+        ("cutout", {"files": FILES, "data": {"canvas": "12001"}}, 422, "limit of 1 megapixels"),
         ("suggest", {"files": FILES, "data": {"k": 0}}, 422, "k:"),
         ("suggest", {"files": FILES}, 404, "--catalog"),
         ("results/none", {"json": {}}, 404, "expired"),
@@ -138,7 +228,7 @@ def test_a_full_queue_answers_503_while_the_worker_is_still_busy(serve, stand_in
         release.wait(60)
         return stand_in.segment(*arguments)
 
-    monkeypatch.setattr("dresscut.network.segment", slow)
+    monkeypatch.setattr("dresscut.segmenter.by_network", slow)
     client = serve(queue=0)
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(client.post, "/api/segment", files=FILES)
@@ -169,7 +259,7 @@ def test_a_token_guards_everything_but_the_page_the_docs_and_health(serve):
         assert "token" in failure(client.post("/api/segment", files=FILES, headers=headers), 401)
     failure(client.get("/api/results/x/photo"), 401)
     assert client.post("/api/segment", files=FILES, headers={"Authorization": "Bearer s3cret"}).is_success
-    assert all(client.get(path).is_success for path in ("/", "/docs", "/api/health"))
+    assert all(client.get(path).is_success for path in ("/", "/docs", "/widget.js", "/api/health"))
 
 
 def test_a_network_address_needs_a_token(monkeypatch):
@@ -216,12 +306,36 @@ def test_edits_apply_in_order_and_undo_is_a_shorter_list(serve, stand_in):
     failure(client.get(f"{address}/photo"), 404)
 
 
+def test_strokes_merging_and_discarding_say_whether_they_changed_anything(serve):
+    client = serve()
+    first = client.post("/api/segment", files=FILES, data={"keep": "true"}).json()
+    top, pants = (garment["id"] for garment in first["garments"])
+
+    def after(*edits):
+        record = client.post(f"/api/results/{first['id']}", json={"edits": edits}).json()
+        schemas.Segmented.model_validate(record)
+        masks = {garment["id"]: coco.decode(garment["segmentation"]) for garment in record["garments"]}
+        return record["changed"], record["edited"], masks
+
+    stroke = {"action": "stroke", "garment": top, "points": [[40, 100], [120, 100]], "radius": 4}
+    changed, edited, masks = after(stroke)
+    mended = dresscut.correct(dresscut.segment(OUTFIT), "top", Stroke(stroke["points"], 4))
+    assert (changed, edited) == (True, top) and np.array_equal(masks[top], mended.mask("top"))
+    assert not after(stroke, stroke)[0] and not after({"action": "add", "garment": top, "x": 80, "y": 50})[0]
+    assert not after(stroke, stroke | {"add": False})[2][top][100].any()
+    assert not after(stroke | {"points": [[80, 140]], "add": False, "wearer": True})[2][pants][140, 80]
+    assert list(after({"action": "merge", "garment": pants, "other": top})[2]) == [pants]
+    assert list(after({"action": "discard", "garment": pants})[2]) == [top]
+    _, edited, masks = after({"action": "new", "label": "top", "x": 80, "y": 140})
+    assert edited == top and masks[top][140, 80] and set(masks) <= {top, pants}
+
+
 def test_the_cache_is_bounded_and_expires_after_the_last_use(stand_in):
     now = [0]
     kept, upload = KeptResults(800_000, 60, lambda: now[0]), Upload("a", dresscut.segment(OUTFIT), None)
     evicted, used, idle = (kept.keep(upload) for _ in range(3))
     for now[0] in (50, 100):
-        assert kept.edited(used) == upload
+        assert kept.upload(used) == upload
     for id in (evicted, idle):
         with pytest.raises(HTTPException, match="expired"):
             kept.edited(id)
@@ -255,3 +369,31 @@ def test_the_command_serves_the_real_network_on_loopback(tmp_path):
         finally:
             server.terminate()
     assert answer.json()["garments"][0]["matches"][0]["id"] == "red"
+
+
+def test_cut_outs_keep_their_photos_source_type(serve):
+    client, kind = serve(), "trainedAlgorithmicMedia"
+    files = {"file": encode(draw(top=RED), "png", source_type=kind)}
+    id = client.post("/api/segment", files=files, data={"keep": True}).json()["id"]
+    answers = [client.post("/api/cutout", files=files, data={"type": type}) for type in ("png", "webp", "jpeg")]
+    answers += [client.post(f"/api/results/{id}/cutout", json=body) for body in ({}, {"longest": 100, "crop": True})]
+    assert [read_photo(answer.content).source_type for answer in answers] == [kind] * 5
+
+
+def test_a_first_edit_can_keep_a_listings_tidying(serve):
+    client, photo = serve(), draw(top=RED)
+    photo[200:203, 8:11] = RED  # a scrap
+    record = client.post("/api/segment", files={"file": encode(photo)}, data={"keep": True}).json()
+    stroke = {
+        "action": "stroke",
+        "garment": record["garments"][0]["id"],
+        "points": [[80, 50]],
+        "radius": 5,
+        "add": False,
+    }
+
+    def shown(*edits):
+        answer = client.post(f"/api/results/{record['id']}/cutout", json={"listing": True, "edits": edits})
+        return (read_photo(answer.content).alpha[[201, 50], [9, 80]] > 127).tolist()
+
+    assert [shown(), shown(stroke), shown({**stroke, "tidy": True})] == [[False, True], [True, False], [False, False]]

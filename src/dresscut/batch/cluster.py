@@ -11,22 +11,25 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from dresscut._util.cores import usable_cores
+from dresscut._util.model_files import model_files
 from dresscut.batch.ledger import private_name
 from dresscut.batch.sources import Job
 from dresscut.batch.storage import write
 from dresscut.batch.worker import Outcome, Worker
-from dresscut.cores import usable_cores
 from dresscut.errors import DresscutError, require_extra
-from dresscut.model_files import model_files
 from dresscut.parallel import limit_threads
 from dresscut.segmenter import model_identity
 
 LOCAL = "local"
 
 _LARGEST_BLOCK = 16  # photos
+_HOME = ("HOME", "USERPROFILE")  # Python takes the home folder from the second on Windows
+_FIRST_WITH_TOKEN = (2, 52)
 _TRIES = 2  # of a photo, on workers that have died before
 
 
@@ -41,8 +44,8 @@ def run_on_ray(
 
 def guarded(worker: Worker, job: Job, run: str) -> Outcome:
     """`worker(job)`, leaving a tally that outlives the process, so that a deadly photo is not retried for ever."""
-    folder, tally = worker.ledger.folder, private_name(job.key, "tries")
-    tries = (folder.read(tally) or b"").decode().split().count(run)
+    folder, tally = worker.ledger.folder, private_name(job.id, "tries")
+    tries = (folder.read(tally) or b"").decode("latin-1").split().count(run)
     if tries < _TRIES:
         write(folder, tally, f"{run} ".encode() * (tries + 1))
         outcome = worker(job)
@@ -59,7 +62,7 @@ def private_environment() -> Iterator[dict[str, str]]:
         # Unless this file is in its home folder, Ray asks the clouds' metadata services even with statistics off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         yield {
-            "HOME": home,
+            **dict.fromkeys(_HOME, home),
             "PYTHONUSERBASE": site.getuserbase(),
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray's switch for loopback, on every system
             "RAY_USAGE_STATS_ENABLED": "0",
@@ -90,7 +93,7 @@ class _Cutter:
         worker = self._worker
         if model_identity(worker.options.method, worker.options.models) != worker.identity:
             raise DresscutError("a node has another version of dresscut than this machine")
-        if not worker.ledger.shared_files():
+        if not worker.ledger.manifest().shared:
             raise DresscutError(f"a node cannot see {worker.ledger.folder.place}; use shared storage or S3")
         self._checked = True
 
@@ -147,9 +150,13 @@ def _connected(address: str, workers: int | None) -> Iterator[int]:
 
 def _connect(stack: ExitStack, address: str, workers: int | None) -> None:
     settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    home = {name: os.environ.get(name) for name in _HOME}
     if address == LOCAL:
+        if tuple(map(int, version("ray").split(".")[:2])) < _FIRST_WITH_TOKEN:
+            raise DresscutError(f"Ray {version('ray')} cannot guard a cluster with a token; install 2.52 or later")
         settings |= {"include_dashboard": False, "num_cpus": workers or usable_cores(), "object_store_memory": 2**28}
-        settings["runtime_env"] = {"env_vars": {"HOME": str(Path.home())}}  # the workers need the user's S3 settings
+        # The workers need the user's S3 settings.
+        settings["runtime_env"] = {"env_vars": dict.fromkeys(_HOME, str(Path.home()))}
         variables = stack.enter_context(private_environment())
         stack.callback(_restore, {name: os.environ.get(name) for name in variables})
         os.environ.update(variables)
@@ -163,7 +170,7 @@ def _connect(stack: ExitStack, address: str, workers: int | None) -> None:
     except Exception as error:  # a node that is slow to start raises nothing narrower
         raise DresscutError(f"cannot start on Ray ({address}): {' '.join(str(error).split())}") from error
     if address == LOCAL:
-        _restore({"HOME": settings["runtime_env"]["env_vars"]["HOME"]})
+        _restore(home)
 
 
 def _restore(variables: Mapping[str, str | None]) -> None:

@@ -1,10 +1,14 @@
 """Comparing a run's photos with the ledger: which names they get, and which are left to do."""
 
 import os
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from dresscut.batch.ledger import Entry
-from dresscut.batch.naming import Stems, folded
+from dresscut.batch.file_names import Stems, folded
+from dresscut.batch.holdings import PARTS
+from dresscut.batch.ledger import Entry, fingerprint, source_of
+from dresscut.batch.renames import Brief, Rename, find_renames
 from dresscut.batch.sources import Found, Job
 from dresscut.batch.storage import RemoteFolder
 from dresscut.batch.worker import Worker, record_for
@@ -13,7 +17,7 @@ from dresscut.formats.writers import safe_name
 
 @dataclass
 class Plan:
-    """`earlier` holds the keys of the photos that other commands have cut into the folder."""
+    """`earlier` holds the ids of the entries that other commands have left in the folder."""
 
     found: Found
     todo: list[Job]
@@ -21,38 +25,116 @@ class Plan:
 
 
 def make_plan(worker: Worker, found: Found) -> Plan:
-    """Give each job its stem, keeping the one that it had, and leave out those that are up to date."""
-    ledger, jobs = worker.ledger, found.jobs
-    size = ledger.folder.sizes().get if isinstance(ledger.folder, RemoteFolder) else ledger.folder.size
-    wanted = {folded(job.wanted): job for job in jobs.values()}
-    taken: dict[str, str] = {}
-    current, earlier = set(), []
-    for entry in ledger.entries():
-        job = jobs.get(entry.key)
-        if job and job.wanted in (entry.wanted, entry.stem):
-            job.stem = entry.stem
-            if _is_unchanged(entry, job) and worker.is_current(entry, job, size):
-                current.add(job.key)
-        else:
-            dropped = job is None and entry.origin in found.origins
-            heir = wanted.get(folded(entry.stem))
+    """Give each job its entry and its stem, keeping those that it had, and leave out the jobs that are up to date."""
+    return _Planner(worker, found).plan()
+
+
+class _Planner:
+    def __init__(self, worker: Worker, found: Found) -> None:
+        self._worker, self._ledger, self._found, self._jobs = worker, worker.ledger, found, found.jobs
+        folder = worker.ledger.folder
+        self._size = folder.sizes().get if isinstance(folder, RemoteFolder) else folder.size
+        self._ids: set[str] = set()
+        self._known: set[str] = set()  # the keys of the jobs that have an entry
+        self._current: set[str] = set()
+        self._taken: dict[str, str] = {}
+        self._strays: dict[str, Brief] = {}  # the entries without a job
+        self._leaving: list[Brief] = []  # those whose job wants another stem
+        self._bequests: dict[str, list[str]] = defaultdict(list)
+
+    def plan(self) -> Plan:
+        self._save(self._survey())
+        new = [job for job in self._jobs.values() if job.key not in self._known]
+        if new and self._strays:
+            self._save(self._follow(find_renames(self._worker, [*self._strays.values()], new)))
+        earlier = self._settle_others()
+        stems = Stems(self._taken, (job.wanted for job in self._jobs.values()))
+        for job in self._jobs.values():
+            while job.key not in self._known and job.id in self._ids:  # a photo has moved away with this id
+                job.id = fingerprint(job.id)
+            if not job.stem:
+                folder = os.path.basename(os.path.dirname(job.source))
+                job.stem = stems.claim(job.wanted, _suffix(job.key), folder and safe_name(folder, 20))
+            if self._bequests:
+                job.inherits = tuple(self._bequests.get(folded(job.stem), ()))
+        todo = [job for job in self._jobs.values() if job.inherits or job.key not in self._current]
+        return Plan(self._found, todo, earlier)
+
+    def _save(self, entries: Iterable[Entry]) -> None:
+        deque(self._ledger.each(self._ledger.save, entries), maxlen=0)
+
+    def _survey(self) -> Iterator[Entry]:
+        """Sort all entries, and yield those that need saving."""
+        for entry in self._ledger.entries():
+            self._ids.add(entry.id)
+            if not entry.key:
+                self._bequests[folded(entry.stem)].append(entry.id)
+            elif entry.key not in self._jobs or entry.key in self._known:
+                self._strays[entry.id] = Brief.of(entry)
+            elif (updated := self._pair(entry, self._jobs[entry.key])) is not entry:
+                yield updated
+
+    def _pair(self, entry: Entry, job: Job) -> Entry:
+        """Give a job its entry. Returns that, or a copy if it is up to date but for the options that it stores."""
+        job.id = entry.id
+        self._known.add(job.key)
+        if job.wanted not in (entry.wanted, entry.stem) or not entry.stem:
+            self._leaving.append(Brief.of(entry))
+            return entry
+        job.stem, self._taken[entry.stem] = entry.stem, _suffix(job.key)
+        if _is_unchanged(entry, job) and self._worker.is_current(entry, job, self._size):
+            self._current.add(job.key)
+            if (options := self._worker.options_for(entry, job)) != entry.options:
+                return replace(entry, options=options)
+        return entry
+
+    def _follow(self, renames: list[Rename]) -> Iterator[Entry]:
+        """The entries of renamed photos, as they now are."""
+        by_id = {rename.brief.id: rename for rename in renames}
+        for entry in self._ledger.entries(by_id):
+            brief, job, same_content = by_id[entry.id]
+            if job is None:
+                self._strays[entry.id] = brief._replace(listed=False)
+                yield replace(entry, listed=False)
+            else:
+                del self._strays[entry.id]
+                entry = replace(entry, key=job.key, origin=job.origin, record=record_for(job, entry.record))
+                yield self._pair(replace(entry, stamp=job.stamp if same_content else "", listed=True), job)
+        if count := sum(rename.job is not None for rename in renames):
+            self._found.notes.append(f"Photos that were renamed or moved have been recognised: {count}")
+
+    def _settle_others(self) -> list[str]:
+        """Deal with the entries whose stems no job keeps. Returns the ids of those that stay in the results."""
+        unnamed = {folded(job.wanted): job for job in self._jobs.values() if not job.stem}
+        earlier, unlisted = [], []
+        for brief in [*self._leaving, *self._strays.values()]:
+            stray, heir = brief.id in self._strays, unnamed.get(folded(brief.stem))
+            dropped = stray and brief.origin in self._found.origins
             # A photo that is being renamed, or that its product has replaced with another, hands its name on.
-            if heir and (job or (dropped and heir.fields and heir.fields["id"] == entry.record.get("id"))):
-                ledger.discard(entry.names())
-                entry = Entry(entry.key, entry.origin, "", "", listed=False)
-                ledger.save(entry)
-            elif dropped and entry.listed:
-                ledger.save(replace(entry, listed=False))
-            elif job is None and entry.listed and entry.record.get("status") != "failed":
-                earlier.append(entry.key)
-        if entry.files or (job and job.stem):
-            taken[entry.stem] = _suffix(entry.key)
-    stems = Stems(taken, wanted)
-    for job in jobs.values():
-        if not job.stem:
-            folder = os.path.basename(os.path.dirname(job.source))
-            job.stem = stems.claim(job.wanted, _suffix(job.key), folder and safe_name(folder, 20))
-    return Plan(found, [job for job in jobs.values() if job.key not in current], sorted(earlier))
+            if heir and (not stray or (dropped and heir.fields and heir.product == brief.product)):
+                for entry in self._ledger.entries([brief.id]):
+                    self._bequeath(entry)
+                continue
+            if dropped and brief.listed:
+                unlisted.append(brief.id)
+            elif stray and brief.listed and brief.has_files:
+                earlier.append((brief.key, brief.id))
+            if brief.has_files:
+                self._taken[brief.stem] = _suffix(brief.key)
+        self._save(replace(entry, listed=False) for entry in self._ledger.entries(unlisted))
+        return [id for _, id in sorted(earlier)]
+
+    def _bequeath(self, entry: Entry) -> None:
+        """Pass a photo's files to an entry of their own, so that they stay until the next photo of that stem is cut."""
+        hidden = {name for name in entry.names() if name.startswith(f"{PARTS}/")}
+        files = {format: {n: m for n, m in held.items() if n not in hidden} for format, held in entry.files.items()}
+        pending = {name: marks for name, marks in entry.pending.items() if name not in hidden}
+        id = fingerprint(entry.id, files, pending, entry.edited)
+        self._ledger.save(Entry(id, "", "", "", entry.stem, files=files, pending=pending, edited=entry.edited))
+        for name in hidden:
+            self._ledger.folder.delete(name)
+        self._ledger.save(Entry(entry.id, entry.key, entry.origin, "", "", listed=False, unknown=entry.unknown))
+        self._bequests[folded(entry.stem)].append(id)
 
 
 def _is_unchanged(entry: Entry, job: Job) -> bool:
@@ -61,5 +143,5 @@ def _is_unchanged(entry: Entry, job: Job) -> bool:
 
 
 def _suffix(key: str) -> str:
-    suffix = os.path.splitext(key.partition("\0")[0].partition("?")[0])[1][1:].lower()
+    suffix = os.path.splitext(source_of(key).partition("?")[0])[1][1:].lower()
     return suffix and safe_name(suffix, 8)

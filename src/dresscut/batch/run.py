@@ -1,30 +1,33 @@
 """A whole run: find the photos, cut those that are left to do, and write the files that they share."""
 
-import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
+from dresscut._util.cores import usable_cores
+from dresscut._util.owned import EARLIER, kept_note
 from dresscut.batch import review
-from dresscut.batch.ledger import Ledger, private_name
+from dresscut.batch.conclusion import Conclusion, line
+from dresscut.batch.decisions import REJECTED
+from dresscut.batch.ledger import Entry, Ledger
+from dresscut.batch.lock import locked
 from dresscut.batch.options import ListOptions, Options
 from dresscut.batch.plan import Plan, make_plan
+from dresscut.batch.rework import Arrears, catch_up
+from dresscut.batch.roster import INDEX, Roster
+from dresscut.batch.shared_files import RESULTS, SharedFiles
 from dresscut.batch.sources import Finder
-from dresscut.batch.storage import STATE, LocalFolder, folder_at, spelled, write
-from dresscut.batch.worker import Worker
-from dresscut.cores import usable_cores
+from dresscut.batch.storage import download_cache, folder_at, spelled
+from dresscut.batch.worker import SPARED, Outcome, Worker
+from dresscut.batch.write_back import ProductList
 from dresscut.errors import DresscutError
 from dresscut.formats.writers import FORMATS
 from dresscut.parallel import limit_threads, thread_map
 from dresscut.photo import has_photo_suffix
 from dresscut.segmenter import model_identity
-
-RESULTS = "results.jsonl"
 
 Input = str | os.PathLike[str] | bytes
 
@@ -33,7 +36,12 @@ Input = str | os.PathLike[str] | bytes
 class Summary:
     """How many of a run's photos have each status. `unchanged` of them were up to date already.
 
+    `fit` of them are fit to publish, and `flagged` need a look; `reasons` counts those by their reasons.
+    `rejected` are neither: a person has rejected them.
+    `lists` are the names, in the output folder, of the product lists that were written back.
     `sheet` is the name, in the output folder, of the picture of the most doubtful results.
+    `kept` has the edited files that the run met and left alone, each with where its new result went, if there is one.
+    `moved` has the files from version-1 records that it set aside, each with its name in `.dresscut/earlier`.
     """
 
     ok: int = 0
@@ -41,6 +49,13 @@ class Summary:
     failed: int = 0
     unchanged: int = 0
     sheet: str | None = None
+    kept: dict[str, str | None] = field(default_factory=dict)
+    moved: dict[str, str] = field(default_factory=dict)
+    fit: int = 0
+    flagged: int = 0
+    reasons: dict[str, int] = field(default_factory=dict)
+    lists: list[str] = field(default_factory=list)
+    rejected: int = 0
 
 
 class Watcher:
@@ -51,6 +66,9 @@ class Watcher:
 
     def advance(self, record: dict[str, Any] | None) -> None:
         """A photo has ended with this line of results.jsonl, or None if it turned out not to be a photo."""
+
+    def note(self, text: str) -> None:
+        """A line for the user, such as that an edited file was kept."""
 
 
 def cut(
@@ -77,74 +95,117 @@ def cut(
         raise DresscutError("Ray reads photos from files, not from standard input")
     ledger, cores = Ledger(folder_at(spelled(out))), workers or usable_cores()
     lone = len(places) == 1 and (isinstance(places[0], bytes) or has_photo_suffix(places[0]))
-    cache = lists.cache
-    if cache is None and isinstance(ledger.folder, LocalFolder):
-        cache = Path(ledger.folder.place, STATE, "downloads")
+    cache = lists.cache or download_cache(ledger.folder)
 
     with limit_threads(cores if lone else 1):
         classes = options.classes()
         worker = Worker(ledger, options, model_identity(options.method, options.models), cache and cache.absolute())
-        with ledger.folder.claimed():
-            ledger.claim([RESULTS, review.SHEET, *(name for key in options.formats for name in FORMATS[key].shared)])
+        with locked(ledger.folder, watcher.note) as confirm:
+            run = _Run(worker, lists, classes, watcher, spelled(out).rstrip("/"), confirm)
             finder = Finder(ledger, options, lists, classes)
             for place in places:
                 finder.add(place)
-            plan = make_plan(worker, finder.found)
-            watcher.start(len(plan.todo) + len(plan.found.failures), plan.found.notes)
+            return run.carry_out(make_plan(worker, finder.found), cores if ray is None else workers, ray)
+
+
+class _Run:
+    """A run that holds its folder's lock, which `confirm` checks. `out` is the folder as the user wrote it."""
+
+    def __init__(
+        self,
+        worker: Worker,
+        lists: ListOptions,
+        classes: Sequence[str],
+        watcher: Watcher,
+        out: str,
+        confirm: Callable[[], None],
+    ) -> None:
+        self._worker, self._classes, self._watcher, self._out, self._confirm = worker, classes, watcher, out, confirm
+        self._lists, self._summary = lists, Summary()
+        names = [RESULTS, review.SHEET, *(name for format in worker.options.formats for name in FORMATS[format].shared)]
+        self._shared = SharedFiles(worker.ledger, names, self._report)
+        worker.ledger.folder.delete(INDEX)
+
+    def carry_out(self, plan: Plan, workers: int | None, ray: str | None) -> Summary:
+        self._watcher.start(len(plan.todo) + len(plan.found.failures), plan.found.notes)
+        ids = [*plan.earlier, *(job.id for job in plan.found.jobs.values())]
+        roster = Roster(ids, plan.found.failures, self._classes)
+        roster.save(self._worker.ledger.folder)
+        try:
             try:
-                _work(worker, plan, watcher, cores if ray is None else workers, ray)
+                self._work(plan, workers, ray)
             except KeyboardInterrupt:
-                _conclude(worker, plan, classes)
+                self._conclude(plan, roster, Arrears({}))
                 raise
-            return _conclude(worker, plan, classes)
+            self._conclude(plan, roster, catch_up(self._worker.ledger, self._report))
+        finally:
+            if moved := list(self._summary.moved):
+                names = ", ".join(moved[:3]) + (f" and {len(moved) - 3} more" if moved[3:] else "")
+                why = "an earlier dresscut wrote them, and its records cannot show whether they were edited"
+                self._watcher.note(f"moved {names} to {self._out}/{EARLIER}/: {why}")
+        return self._summary
 
+    def _work(self, plan: Plan, workers: int | None, ray: str | None) -> None:
+        for record in plan.found.failures:
+            self._watcher.advance(record)
+        self._confirm()
+        if ray is None or not plan.todo:
+            # So far ahead that a large photo holds nobody up.
+            outcomes = thread_map(self._worker, plan.todo, workers or 1, ahead=32)
+        else:
+            from dresscut.batch.cluster import run_on_ray
 
-def _work(worker: Worker, plan: Plan, watcher: Watcher, workers: int | None, ray: str | None) -> None:
-    for record in plan.found.failures:
-        watcher.advance(record)
-    if ray is None or not plan.todo:
-        outcomes = thread_map(worker, plan.todo, workers or 1, ahead=32)  # so that a large photo holds nobody up
-    else:
-        from dresscut.batch.cluster import run_on_ray
+            outcomes = run_on_ray(self._worker, plan.todo, ray, workers)
+        with closing(outcomes):
+            for outcome in outcomes:
+                self._advance(outcome)
 
-        outcomes = run_on_ray(worker, plan.todo, ray, workers)
-    with closing(outcomes):
-        for outcome in outcomes:
-            if outcome is not None:
-                worker.ledger.folder.append(RESULTS, _line(outcome))
-            watcher.advance(outcome)
+    def _advance(self, outcome: Outcome) -> None:
+        if outcome is not None:
+            self._report(*outcome.pop(SPARED, ({}, {})))
+            self._shared.add_result(line(outcome))
+        self._watcher.advance(outcome)
+        self._confirm()
 
+    def _report(self, kept: dict[str, str | None], moved: dict[str, str]) -> None:
+        self._summary.kept |= kept
+        self._summary.moved |= moved
+        for name, new in kept.items():
+            self._watcher.note(kept_note(f"{self._out}/{name}", new and f"{self._out}/{new}"))
 
-def _conclude(worker: Worker, plan: Plan, classes: Sequence[str]) -> Summary:
-    """Write results.jsonl, the formats' shared files and the sheet afresh from the ledger."""
-    ledger, folder = worker.ledger, worker.ledger.folder
-    statuses, doubtful = Counter({"failed": len(plan.found.failures)}), review.Doubtful()
-    having: dict[str, list[str]] = {format: [] for format in worker.options.formats if FORMATS[format].shared}
-    with folder.create(RESULTS) as results:
-        for entry in ledger.entries([*plan.earlier, *plan.found.jobs]):
-            if entry.finished:
-                results.write(_line(entry.record))
-                doubtful.consider(entry)
-                statuses[entry.record["status"]] += entry.key in plan.found.jobs
-                for format in having.keys() & entry.files.keys() if entry.record["status"] != "failed" else ():
-                    having[format].append(entry.key)
-        results.writelines(map(_line, plan.found.failures))
-    for format, keys in having.items():
-        for name, finish in FORMATS[format].shared.items():
-            with folder.create(name) as file:
-                finish(file, partial(_parts, ledger, format, keys), classes)
-    if (sheet := doubtful.sheet(ledger)) is None:
-        folder.delete(review.SHEET)
-    elif sheet != folder.read(review.SHEET):
-        write(folder, review.SHEET, sheet)
-    unchanged = len(plan.found.jobs) - len(plan.todo)
-    return Summary(statuses["ok"], statuses["nothing"], statuses["failed"], unchanged, review.SHEET if sheet else None)
+    def _conclude(self, plan: Plan, roster: Roster, arrears: Arrears) -> None:
+        summary, jobs = self._summary, plan.found.jobs
+        statuses, reasons = Counter[str](), Counter[str]()
 
+        def count(entry: Entry, record: dict[str, Any]) -> None:
+            if entry.key in jobs or not entry.key:
+                statuses[record["status"]] += 1
+                if record.get("verdict") == REJECTED:
+                    summary.rejected += 1
+                elif record.get("review") == []:
+                    summary.fit += 1
+                else:
+                    reasons.update(record.get("review", []))
 
-def _parts(ledger: Ledger, format: str, keys: Sequence[str]) -> Iterator[Any]:
-    parts = ledger.each(ledger.folder.read, (private_name(key, format) for key in keys))
-    return (json.loads(part) for part in parts if part)
+        formats = self._worker.options.formats
+        lists = self._product_lists(plan, roster) if "cutout" in formats else []
+        conclusion = Conclusion(self._worker.ledger, self._shared, self._out, self._watcher.note, self._confirm)
+        summary.lists, summary.sheet = conclusion.write(roster, arrears, formats, lists, count)
+        for problem in arrears.problems.values():
+            self._watcher.note(problem)
+        summary.ok, summary.nothing, summary.failed = statuses["ok"], statuses["nothing"], statuses["failed"]
+        summary.unchanged, summary.reasons = len(jobs) - len(plan.todo), dict(reasons.most_common())
+        summary.flagged = statuses.total() - summary.fit - summary.rejected
 
-
-def _line(record: dict[str, Any]) -> bytes:
-    return json.dumps(record).encode() + b"\n"
+    def _product_lists(self, plan: Plan, roster: Roster) -> list[ProductList]:
+        """An image that could not be found has no job, but may have been rejected all the same."""
+        lost = [(row.record.get("id", ""), row.record["photo"], row.id) for row in roster.failed_rows()]
+        return [
+            ProductList(
+                str(path),
+                [*lost, *((*image, job.id) for image, job in jobs.items())],
+                self._lists.base_url,
+                self._lists.encoding,
+            )
+            for path, jobs in plan.found.lists.items()
+        ]

@@ -1,18 +1,19 @@
 """From the inputs on a command line to one job for each photo."""
 
 import os
-import stat
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from dresscut.batch.ledger import Ledger
-from dresscut.batch.naming import Template
+from dresscut._util.owned import Outputs
+from dresscut.batch.file_names import Template
+from dresscut.batch.ledger import Ledger, fingerprint
 from dresscut.batch.options import ListOptions, Options
-from dresscut.batch.storage import STATE, LocalFolder, RemoteFolder, is_remote
+from dresscut.batch.storage import LocalFolder, RemoteFolder, file_stamp, is_remote
 from dresscut.errors import DresscutError
+from dresscut.formats.review import FAILED
 from dresscut.formats.writers import safe_name
 from dresscut.names import NOT_GARMENTS, check_name
 from dresscut.photo import find_photos, has_photo_suffix, is_hidden
@@ -31,7 +32,7 @@ class Job:
     """One photo to cut.
 
     photo: its path as the user knows it. source: where any machine finds it.
-    key, origin, wanted, stem, stamp: as in `ledger.Entry`.
+    id, key, origin, wanted, stem, stamp: as in `ledger.Entry`. inherits: the ids of entries whose files it takes over.
     optional: pass it over if it cannot be read. fields: more for its record. data: its bytes, if it has no file.
     """
 
@@ -46,21 +47,35 @@ class Job:
     fields: dict[str, Any] | None = None
     data: bytes | None = None
     stem: str = ""
+    id: str = ""
+    inherits: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.id = self.id or fingerprint(self.key)
+
+    @property
+    def product(self) -> str:
+        """Its product's id, or nothing if it is not from a list."""
+        return self.fields["id"] if self.fields else ""
 
 
 @dataclass
 class Found:
-    """The jobs by their keys, the records of rows that gave none, the inputs' origins, and notes for the user."""
+    """The jobs by their keys, the records of rows that gave none, the inputs' origins, and notes for the user.
+
+    lists: for each product list, the job of each image, by its product's id and its text in the list.
+    """
 
     jobs: dict[str, Job] = field(default_factory=dict)
     failures: list[dict[str, Any]] = field(default_factory=list)
     origins: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    lists: dict[Path, dict[tuple[str, str], Job]] = field(default_factory=dict)
 
 
 def failure(photo: str, error: str, fields: dict[str, Any] | None = None) -> dict[str, Any]:
     """The record of a photo that failed."""
-    return {"photo": photo, **failure_record(error), **(fields or {})}
+    return {"photo": photo, **failure_record(error), "review": [FAILED], **(fields or {})}
 
 
 class Finder:
@@ -74,7 +89,6 @@ class Finder:
         self._template = Template(options.name)
         self._skip = [Path(self._out.place)] if isinstance(self._out, LocalFolder) else []
         self._real_folder: Callable[[str], str] = cache(os.path.realpath)
-        self._outputs_in: Callable[[Path], set[str]] = cache(self._read_outputs)
 
     def add(self, place: str | bytes) -> None:
         """Add a photo, a folder or a product list, or a photo's bytes."""
@@ -98,14 +112,14 @@ class Finder:
 
     def _add(self, photo: str, source: str, origin: str, wanted: str, stamp: str | None = None) -> Job:
         key = self._out.path_to(source)
-        stamp = _stamp(source) if stamp is None else stamp
+        stamp = file_stamp(source) if stamp is None else stamp
         return self.found.jobs.setdefault(key, Job(photo, source, key, origin, wanted, stamp, self._options.expect))
 
     def _add_folder(self, folder: Path) -> None:
-        origin, count = self._origin(os.path.realpath(folder)), 0
+        origin, count, outputs = self._origin(os.path.realpath(folder)), 0, Outputs(folder)
         for path in find_photos(folder, self._skip):
             inner = PurePosixPath(path.relative_to(folder).as_posix())
-            if not self._is_ours(source := self._absolute(path)) and not self._is_other_output(folder, inner):
+            if not self._is_ours(source := self._absolute(path)) and path not in outputs:
                 job = self._add(str(path), source, origin, self._template.stem(inner))
                 job.optional = not has_photo_suffix(path) and path.is_file()
                 count += 1
@@ -133,27 +147,29 @@ class Finder:
             self.found.failures.append(failure(str(path), str(error)))
             self.found.origins.discard(origin)
             return
-        self.found.notes += listed.notes()
+        self.found.notes += listed.notes(selling=False)
         for bad in listed.bad_rows:
             self.found.failures.append(failure(str(path), f"{path}, {bad}", {"id": bad.id, "row": bad.row}))
         references = (image for product in listed.products for image in product.images)
         finder = ImageFinder(references, path.parent, lists.images, lists.download, skip=self._skip)
+        jobs = self.found.lists.setdefault(path, {})
         for product in listed.products:
             if product.expect is not None:
                 check_name(product.expect, self._classes[len(NOT_GARMENTS) :], f"class for {product.category}:")
             for number, reference in enumerate(product.images, 1):
                 fields = {"id": product.id, "row": product.row}
                 try:
-                    self._add_image(product, number, finder.locate(reference), lists.images or path.parent, origin)
+                    place, root = finder.locate(reference), lists.images or path.parent
+                    jobs[product.id, reference] = self._add_image(product, number, place, root, origin)
                 except DresscutError as error:
                     problem = f"{path}, row {product.row} ({product.id}): {error}"
                     self.found.failures.append(failure(reference, problem, fields))
 
-    def _add_image(self, product: Product, number: int, place: Path | str, root: Path, origin: str) -> None:
+    def _add_image(self, product: Product, number: int, place: Path | str, root: Path, origin: str) -> Job:
         if isinstance(place, Path):
             source = self._absolute(place)
             below = Path(os.path.abspath(place)).is_relative_to(os.path.abspath(root))
-            inner, stamp = Path(os.path.relpath(place, root) if below else place.name).as_posix(), _stamp(source)
+            inner, stamp = Path(os.path.relpath(place, root) if below else place.name).as_posix(), file_stamp(source)
             if self._is_ours(source):
                 raise DresscutError(f"{place} is an output of an earlier run")
         else:
@@ -168,7 +184,8 @@ class Finder:
             job = self.found.jobs.setdefault(key, job)
             if job.fields and job.expect == expect and (job.wanted == wanted or "id" not in self._template.fields):
                 job.fields["ids"].append(product.id)
-                return
+                break
+        return job
 
     def _keys(self, source: str, product: Product) -> Iterator[str]:
         yield (key := self._out.path_to(source))
@@ -187,23 +204,3 @@ class Finder:
     def _is_ours(self, source: str) -> bool:
         inside = source.startswith(self._out.place)
         return inside and self._out.path_to(source).removeprefix(f"{self._out.place}/") in self._ours()
-
-    def _is_other_output(self, folder: Path, inner: PurePosixPath) -> bool:
-        """Whether a run into some other folder inside this input wrote the file."""
-        return any(str(inner.relative_to(above)) in self._outputs_in(folder / above) for above in inner.parents)
-
-    def _read_outputs(self, folder: Path) -> set[str]:
-        if not os.path.isdir(folder / STATE) or os.path.realpath(folder) == self._out.place:
-            return set()
-        return Ledger(LocalFolder(str(folder))).outputs()
-
-
-def _stamp(path: str) -> str:
-    """Changes whenever a regular file does. For anything else it is never the same twice."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return ""
-    if not stat.S_ISREG(status.st_mode):
-        return os.urandom(8).hex()
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -4,24 +4,27 @@ import hashlib
 import io
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from dresscut import network
-from dresscut.catalog.appearance import garment_swatch, measure
-from dresscut.catalog.index import STORED_TYPE
-from dresscut.catalog.metric import shipped_metric
-from dresscut.catalog.store import Product, Shot
-from dresscut.encoding import encode
+from dresscut._image.encoding import encode
+from dresscut._image.resample import shrink
+from dresscut._util.boxes import box_slices, grown
+from dresscut._util.files import file_digest
+from dresscut._util.model_files import ModelPaths
+from dresscut.attributes import model as attributes
+from dresscut.catalog import appearance, metric
+from dresscut.catalog.likeness import Calibration, Query
+from dresscut.catalog.product import Description, Product, Shot
+from dresscut.catalog.store import Descriptor
 from dresscut.errors import DresscutError
-from dresscut.files import file_digest
-from dresscut.geometry import box_slices, grown
-from dresscut.model_files import ModelPaths
 from dresscut.names import GARMENTS, check_garment
+from dresscut.network.session import SHIPPED, Network
 from dresscut.photo import Photo, PhotoSource, UnreadablePhoto, read_photo
-from dresscut.resample import shrink
 from dresscut.result import Garment, Segmentation
 from dresscut.segmenter import parent_classes, segment
 
@@ -32,21 +35,40 @@ _PICTURE_SIDE = 768
 _THUMBNAIL_SIDE = 256
 
 
+class Fitted(NamedTuple):
+    """What a catalogue takes from a network's heads."""
+
+    descriptor: Descriptor
+    metric: metric.Metric
+    calibration: Calibration
+    has_attributes: bool
+
+
 class Describer:
-    """Describes garments with one network and the shipped metric."""
+    """Describes garments with one network and its heads."""
 
     def __init__(self, model: ModelPaths = None) -> None:
-        self.model, self.metric = model, shipped_metric()
+        self.model = model
 
     @property
-    def identity(self) -> str:
-        """Vectors may be compared only where this is the same. It follows a model's file if that is replaced."""
-        return f"{network.network_identity(self.model)}/{self.metric.identity}"
+    def fitted(self) -> Fitted:
+        """It follows a model's file if that is replaced."""
+        return _fitted(network.load_network(self.model))
+
+    @property
+    def descriptor(self) -> Descriptor:
+        """What a catalogue's file must have been made with."""
+        return self.fitted.descriptor
+
+    @cached_property
+    def taught(self) -> dict[str, str | None]:
+        """The taught classes, each with the built-in class that it refines, or None."""
+        return parent_classes(self.model)
 
     @cached_property
     def garment_classes(self) -> list[str]:
         """The names that a garment can have with this model, taught ones too."""
-        return [*GARMENTS, *parent_classes(self.model)]
+        return [*GARMENTS, *self.taught]
 
     def check_classes(self, *names: str | None) -> None:
         """Raise an error for a name that no garment can have."""
@@ -55,10 +77,15 @@ class Describer:
                 check_garment(name, self.garment_classes)
 
     def vector(self, result: Segmentation, garment: Garment) -> np.ndarray:
-        """The descriptor of one garment of a result."""
-        if {view.network for view in result.views} != {network.network_identity(self.model)}:
+        """The vector of one garment of a result."""
+        if {feature_map.network for feature_map in result.feature_maps} != {network.network_identity(self.model)}:
             raise DresscutError("suggestions need a result of the network method, made with the catalogue's model")
-        return self.metric.embed(measure(garment_swatch(result, garment)))
+        return self.fitted.metric.embed(appearance.measure(appearance.garment_swatch(result, garment)))
+
+    def query(self, result: Segmentation, garment: Garment, expect: str | None) -> Query:
+        """What a search for one garment of a result needs. `expect` is a class whose name the caller vouches for."""
+        label, arrays = garment.label, (self.vector(result, garment), garment.attribute_probabilities())
+        return Query(label, garment.score, result.parents.get(label), label == expect, *map(np.ndarray.tolist, arrays))
 
     def shots(
         self,
@@ -101,8 +128,8 @@ class Describer:
             raise DresscutError(f"no {product.expect or 'garment'} was found in the product's photos")
         return product._replace(kind=kind, sure=sure), list(shots.values())
 
-    def again(self, picture: bytes, kind: str) -> bytes | None:
-        """The vector of a stored picture, or None if this network finds nothing there."""
+    def again(self, picture: bytes, kind: str) -> Description | None:
+        """The description of a stored picture, or None if this network finds nothing there."""
         result, garment = self._find(picture, kind)
         return self._stored(result, garment) if garment else None
 
@@ -110,8 +137,20 @@ class Describer:
         result = segment(picture, expect=kind, model=self.model)
         return result, main_garment(result, kind)
 
-    def _stored(self, result: Segmentation, garment: Garment) -> bytes:
-        return self.vector(result, garment).astype(STORED_TYPE).tobytes()
+    def _stored(self, result: Segmentation, garment: Garment) -> Description:
+        return Description.of(self.vector(result, garment), garment.attribute_probabilities())
+
+
+@lru_cache(maxsize=2)
+def _fitted(loaded: Network) -> Fitted:
+    heads = loaded.heads
+    if metric.HEAD not in heads:
+        raise DresscutError(f"{loaded.path} has no head for suggestions; run: dresscut train --init {loaded.path}")
+    projections = metric.Metric.of(heads[metric.HEAD])
+    arrays = projections.arrays() | dict(heads.get(attributes.HEAD, {}))  # a new calibration needs no rebuild
+    digest = hashlib.sha256(b"".join(arrays[name].tobytes() for name in sorted(arrays))).hexdigest()[:16]
+    descriptor = Descriptor(f"{loaded.identity}/{appearance.VERSION}-{digest}", loaded.path == SHIPPED)
+    return Fitted(descriptor, projections, Calibration.of(heads[metric.HEAD]), attributes.HEAD in heads)
 
 
 def main_garment(result: Segmentation, kind: str | None) -> Garment | None:

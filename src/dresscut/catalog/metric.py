@@ -1,18 +1,15 @@
-"""From a garment's aspects to a short vector, and from the distance between two vectors to a score."""
+"""From a garment's aspects to a short vector, in which photos of one garment lie close together."""
 
-import hashlib
-import io
-from dataclasses import dataclass
-from functools import cache, cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from dresscut.catalog import appearance
-from dresscut.odds import logistic
+from dresscut._image.feature_map import Head
 
-WEIGHTS = Path(__file__).with_name("metric.npz")
+HEAD = "suggestions"
+SHADES = 16
+"""A vector ends in this many values that hold the garment's shades, and have a distance of their own."""
 
 
 class Projection(NamedTuple):
@@ -31,42 +28,34 @@ class Projection(NamedTuple):
         return projected * (self.reach / np.sqrt(1 + np.square(projected).sum(axis=-1, keepdims=True)))
 
 
-@dataclass(frozen=True, eq=False)
-class Metric:
-    """`calibration` is the slope and intercept of a score's log-odds against the logarithm of the squared distance."""
+class Metric(NamedTuple):
+    """A projection for each aspect, and the palette's leading principal axes.
 
-    projections: dict[str, Projection]
-    calibration: np.ndarray
+    The projections look past a change of light, and partly past one of colourway. The axes, like a reader, do not.
+    """
 
-    def embed(self, aspects: dict[str, np.ndarray]) -> np.ndarray:
-        """The float32 vector of one garment's aspects, or a row each for stacked ones."""
-        parts = [project(aspects[name]) for name, project in self.projections.items()]
-        return np.concatenate(parts, axis=-1).astype(np.float32)
+    projections: Mapping[str, Projection]
+    shades: np.ndarray
 
-    def score(self, squared_distance: np.ndarray | float) -> np.ndarray:
-        """The chance that two photos show one garment, where that was as likely beforehand as two of the same class."""
-        return logistic(self.calibration[0] * np.log(squared_distance + 1e-6) + self.calibration[1])
+    @classmethod
+    def of(cls, head: Head) -> "Metric":
+        """The metric in a model's head."""
+        names = sorted(key.removesuffix(".mean") for key in head if key.endswith(".mean"))
+        projections = {name: Projection(*(head[f"{name}.{key}"] for key in Projection._fields)) for name in names}
+        return cls(projections, head["shades"])
 
-    @cached_property
-    def identity(self) -> str:
-        """Changes whenever `embed` or the aspects would give other vectors."""
-        digest = hashlib.sha256(b"".join(part.tobytes() for parts in self.projections.values() for part in parts))
-        return f"{appearance.VERSION}-{digest.hexdigest()[:16]}"
-
-    def to_bytes(self) -> bytes:
-        """The file that `shipped_metric` reads."""
-        arrays: dict[str, Any] = {
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Its part of the head."""
+        return {"shades": self.shades} | {
             f"{name}.{key}": part for name, parts in self.projections.items() for key, part in parts._asdict().items()
         }
-        file = io.BytesIO()
-        np.savez(file, calibration=self.calibration, **arrays)
-        return file.getvalue()
 
+    @property
+    def width(self) -> int:
+        """The number of values in a vector."""
+        return SHADES + sum(projection.matrix.shape[1] for projection in self.projections.values())
 
-@cache
-def shipped_metric() -> Metric:
-    """The metric in the package."""
-    with np.load(WEIGHTS) as file:
-        names = [key.removesuffix(".mean") for key in file.files if key.endswith(".mean")]
-        projections = {name: Projection(*(file[f"{name}.{key}"] for key in Projection._fields)) for name in names}
-        return Metric(projections, file["calibration"])
+    def embed(self, aspects: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The float32 vector of one garment's aspects, or a row each for stacked ones."""
+        parts = [project(aspects[name]) for name, project in self.projections.items()]
+        return np.concatenate([*parts, aspects["palette"] @ self.shades], axis=-1).astype(np.float32)

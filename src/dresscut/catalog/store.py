@@ -8,68 +8,37 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
+from urllib.parse import quote
 
+from dresscut.catalog import rows, schema
+from dresscut.catalog.product import Description, Product, Shot
 from dresscut.errors import DresscutError
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"DrCt")
 _BUSY_SECONDS = 60
 
-# A row of `vectors` never changes and its number is never used again, so an index catches up by reading the rows
-# past the last one that it has seen. During a rebuild the table holds two descriptors' rows; `meta` names the live one.
-_SCHEMA = (
-    "CREATE TABLE meta (descriptor TEXT NOT NULL, epoch INTEGER NOT NULL)",
-    "INSERT INTO meta VALUES ('', random())",
-    """CREATE TABLE products (
-        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, title TEXT, link TEXT, price, expect TEXT,
-        kind TEXT NOT NULL, sure INTEGER NOT NULL, hidden INTEGER NOT NULL)""",
-    """CREATE TABLE photos (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, product INTEGER NOT NULL REFERENCES products ON DELETE CASCADE,
-        digest TEXT NOT NULL, thumbnail BLOB, picture BLOB, UNIQUE (product, digest))""",
-    """CREATE TABLE vectors (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
-        product INTEGER NOT NULL, descriptor TEXT NOT NULL, vector BLOB NOT NULL, UNIQUE (photo, descriptor))""",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
-_COLUMNS = "id, title, link, price, expect, kind, sure, hidden"
-_VISIBLE = "FROM vectors CROSS JOIN products ON products.number = vectors.product WHERE NOT hidden"
 
-Price = str | int | float | None
+class Descriptor(NamedTuple):
+    """What describes photos. Vectors may be compared only where `identity` is the same.
 
-
-class Product(NamedTuple):
-    """A stored product. `expect` is the class that the shop gave, if any, and `kind` the one it is searched under.
-
-    `sure` is false where the kind is the network's doubtful guess. A hidden product is kept but never suggested.
+    shipped: it is the model that came with dresscut, so a later release's may take its place.
     """
 
-    id: str
-    title: str | None = None
-    link: str | None = None
-    price: Price = None
-    expect: str | None = None
-    kind: str = ""
-    sure: bool = True
-    hidden: bool = False
+    identity: str
+    shipped: bool = False
 
 
-class Shot(NamedTuple):
-    """One photo of a product. `picture` is the reduced copy from which `vector` can be made again.
+class StoreError(DresscutError):
+    """The file itself is at fault, so going on to the next product is of no use."""
 
-    With only a digest, it stands for a photo that is stored already or that shows no garment.
-    """
 
-    digest: str
-    thumbnail: bytes | None = None
-    picture: bytes | None = None
-    vector: bytes | None = None
+class Outdated(StoreError):
+    """An earlier release's model made the file, and the present one may rebuild it."""
 
 
 class Store:
-    """Reads and writes one catalogue file."""
+    """Reads and writes one catalogue file. One of an earlier format stays as it is until it is rebuilt."""
 
     def __init__(self, path: str | os.PathLike[str], create: bool = True) -> None:
         self.path = Path(path).absolute()
@@ -78,62 +47,79 @@ class Store:
                 raise DresscutError(f"there is no catalogue at {path}; make one with: dresscut catalog add")
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.touch()
+        if not self.path.is_file():
+            raise DresscutError(f"{path} is not a file; name a catalogue, such as shop.db")
         with self._connect() as db:
-            if _is_blank(db):
-                db.execute("PRAGMA journal_mode = WAL")
+            if schema.is_blank(db):
+                if not create:
+                    raise DresscutError(f"{path} is empty, and no catalogue; make one with: dresscut catalog add")
+                if not is_on_share(self.path):  # the log needs memory that all users of the file have in common
+                    db.execute("PRAGMA journal_mode = WAL")
                 db.execute("BEGIN IMMEDIATE")
-                for statement in _SCHEMA if _is_blank(db) else ():
-                    db.execute(statement)
+                schema.migrate(db)
                 db.commit()
-            if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            if db.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
                 raise DresscutError(f"{path} is another program's database, not a dresscut catalogue")
-            if (version := db.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
-                raise DresscutError(f"{path} has catalogue format {version}, and this dresscut reads {FORMAT_VERSION}")
+            if not 1 <= (version := schema.version(db)) <= schema.FORMAT_VERSION:
+                raise DresscutError(
+                    f"{path} has catalogue format {version}, and this dresscut reads 1 to {schema.FORMAT_VERSION}"
+                )
+            if not schema.has_tables(db):
+                raise sqlite3.DatabaseError("it is damaged: a table is missing")
 
     @contextmanager
-    def transaction(self, descriptor: str | None = None, write: bool = False) -> Iterator[sqlite3.Connection]:
-        """One consistent view of the file. Given a descriptor's identity, it refuses a file made with another."""
+    def transaction(self, descriptor: Descriptor | None = None, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """One consistent view of the file. Given a descriptor, it refuses a file that was made with another."""
+        if write and self._is_read_only():
+            raise StoreError(f"cannot change the catalogue {self.path}: it is read-only")
         with self._connect() as db, db:
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            if descriptor is not None and db.execute("SELECT descriptor FROM meta").fetchone()[0] != descriptor:
+            if descriptor is not None and (maker := Descriptor(*schema.maker(db))).identity != descriptor.identity:
                 if db.execute("SELECT 1 FROM products").fetchone():
-                    raise StoreError(
-                        f"{self.path} was described by another model or version; give the model it was made with, "
-                        f"or run: dresscut catalog rebuild {self.path}"
-                    )
+                    raise self._refusal(maker, descriptor)
                 if write:
-                    _make_live(db, descriptor)
+                    schema.migrate(db)
+                    rows.make_live(db, *descriptor)
             yield db
 
-    def check(self, descriptor: str) -> None:
+    def check(self, descriptor: Descriptor) -> None:
         """Raise an error if the file was made with another descriptor."""
         with self.transaction(descriptor):
             pass
+
+    def migrate(self) -> None:
+        """Bring the file to the present format."""
+        with self.transaction(write=True) as db:
+            schema.migrate(db)
 
     def count(self) -> int:
         """The number of products that are not hidden."""
         with self.transaction() as db:
             return db.execute("SELECT count(*) FROM products WHERE NOT hidden").fetchone()[0]
 
+    def kinds(self) -> list[str]:
+        """The classes that products have."""
+        with self.transaction() as db:
+            return [str(kind) for (kind,) in db.execute("SELECT DISTINCT kind FROM products ORDER BY kind")]
+
     def products(self) -> Iterator[Product]:
         """All products in the order of their ids, hidden ones too."""
         with self.transaction() as db:
-            yield from map(_product, db.execute(f"SELECT {_COLUMNS} FROM products ORDER BY id"))
+            yield from (product for _, product in rows.products(db, "ORDER BY id"))
 
     def find(self, id: str) -> tuple[Product | None, dict[str, bool]]:
-        """A product if it is stored, and for each of its photos' digests whether a garment was found there."""
+        """A product if it is stored, and for each of its photos' digests, in order, whether it shows a garment."""
         with self.transaction() as db:
-            row = db.execute(f"SELECT number, {_COLUMNS} FROM products WHERE id = ?", (id,)).fetchone()
-            if row is None:
-                return None, {}
-            shots = db.execute("SELECT digest, picture IS NOT NULL FROM photos WHERE product = ?", row[:1])
-            return _product(row[1:]), dict(shots)
+            for number, product in rows.products(db, "WHERE id = ?", id):
+                query = "SELECT digest, picture IS NOT NULL FROM photos WHERE product = ? ORDER BY position, number"
+                return product, dict(db.execute(query, (number,)))
+            return None, {}
 
-    def put(self, descriptor: str, entries: Iterable[tuple[Product, Sequence[Shot]]]) -> None:
-        """Add or replace products, so that each has just the given photos."""
+    def put(self, descriptor: Descriptor, entries: Iterable[tuple[Product, Sequence[Shot]]]) -> None:
+        """Add or replace products, so that each has just the given photos, the main one first."""
         with self.transaction(descriptor, write=True) as db:
             for product, shots in entries:
-                _put(db, descriptor, product, shots)
+                rows.put(db, descriptor.identity, product, shots)
 
     def hide(self, ids: Iterable[str]) -> None:
         """Keep products out of suggestions until they are put again."""
@@ -147,124 +133,70 @@ class Store:
                 if not db.execute("DELETE FROM products WHERE id = ?", (id,)).rowcount:
                     raise DresscutError(f"{self.path} has no product {id!r}; nothing was removed")
 
-    def lacking(self, descriptor: str, after: int = 0) -> list[int]:
+    def lacking(self, descriptor: Descriptor, after: int = 0) -> list[int]:
         """The photos, numbered past `after`, that have a picture but no vector of this descriptor."""
         with self.transaction() as db:
-            return _lacking(db, descriptor, after)
+            return rows.lacking(db, descriptor.identity, after)
 
     def picture(self, photo: int) -> tuple[Product, bytes] | None:
         """A photo's product and reduced copy, unless it has been removed."""
         with self.transaction() as db:
-            query = f"SELECT picture, {_COLUMNS} FROM photos JOIN products ON products.number = product"
-            row = db.execute(f"{query} WHERE photos.number = ?", (photo,)).fetchone()
-            return row and (_product(row[1:]), row[0])
+            query = "SELECT product, CAST(picture AS BLOB) FROM photos WHERE number = ?"
+            for number, picture in db.execute(query, (photo,)):
+                for _, product in rows.products(db, "WHERE number = ?", number):
+                    return product, picture
+            return None
 
-    def put_vector(self, photo: int, descriptor: str, vector: bytes) -> None:
-        """Store a photo's vector beside those of other descriptors."""
+    def put_description(self, photo: int, descriptor: Descriptor, description: Description) -> None:
+        """Store a photo's description beside those of other descriptors."""
         with self.transaction(write=True) as db:
-            db.execute(
-                "INSERT OR IGNORE INTO vectors (photo, product, descriptor, vector) "
-                "SELECT number, product, ?, ? FROM photos WHERE number = ?",
-                (descriptor, vector, photo),
-            )
+            rows.put_description(db, photo, descriptor.identity, description)
 
-    def switch(self, descriptor: str, done_until: int) -> bool:
+    def switch(self, descriptor: Descriptor, done_until: int) -> bool:
         """Make a descriptor the live one, unless photos numbered past `done_until` still lack its vector."""
         with self.transaction(write=True) as db:
-            if _lacking(db, descriptor, done_until):
+            if rows.lacking(db, descriptor.identity, done_until):
                 return False
-            _make_live(db, descriptor)
+            rows.make_live(db, *descriptor)
             return True
+
+    def _refusal(self, maker: Descriptor, descriptor: Descriptor) -> StoreError:
+        command = "dresscut catalog rebuild"
+        if not (maker.shipped and descriptor.shipped):
+            same_network = str(maker.identity).partition("/")[0] == descriptor.identity.partition("/")[0]
+            cause = "another release;" if same_network else "another model; give the model that it was made with, or"
+            model = "" if descriptor.shipped else " --model YOUR_NETWORK"
+            return StoreError(f"{self.path} was described by {cause} run: {command} {self.path}{model}")
+        cause = f"{self.path} was described by another release's model"
+        if self._is_read_only():
+            return StoreError(f"{cause} and is read-only; make a copy that can be written, and run: {command} COPY")
+        return Outdated(f"{cause}, and its rebuild is not finished")
+
+    def _is_read_only(self) -> bool:
+        """The mode counts too, since the system would let root write."""
+        places = filter(Path.exists, (self.path, self.path.parent))
+        return not all(os.access(path, os.W_OK) and path.stat().st_mode & 0o222 for path in places)
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         # SQLite reads a file in WAL mode from a read-only folder only if the log is there or it is told of no writer.
         frozen = not os.access(self.path.parent, os.W_OK) and not os.path.exists(f"{self.path}-wal")
-        uri = f"{self.path.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
+        uri = f"{sqlite_uri(self.path)}?{'immutable=1' if frozen else 'mode=rw'}"
         try:
             with closing(sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
                 db.execute("PRAGMA foreign_keys = ON")
                 yield db
-        except sqlite3.Error as error:
-            raise StoreError(f"cannot use the catalogue {self.path}: {error}") from error
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote a damaged part of the file
+            raise StoreError(f"cannot use the catalogue {self.path}: {' '.join(str(error).split())[:200]}") from error
         except UnicodeEncodeError as error:
             raise DresscutError(f"{error.object!r} is not valid Unicode text") from error
 
 
-class StoreError(DresscutError):
-    """The file itself is at fault, so going on to the next product is of no use."""
+def sqlite_uri(path: PurePath) -> str:
+    """The URI of an absolute path. SQLite refuses a host in it, so a UNC path's server stays a part of the path."""
+    return f"file://{'' if path.as_posix().startswith('/') else '/'}{quote(os.fsencode(path.as_posix()), '/:')}"
 
 
-def position(db: sqlite3.Connection) -> tuple[int, int]:
-    """The file's epoch, which changes when all vectors do, and the last vector number given out."""
-    last = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'vectors'").fetchone()
-    return db.execute("SELECT epoch FROM meta").fetchone()[0], last[0] if last else 0
-
-
-def vectors_after(db: sqlite3.Connection, number: int) -> sqlite3.Cursor:
-    """Kind, sureness, number and bytes of the live, visible vectors past a number."""
-    live = "descriptor = (SELECT descriptor FROM meta)"
-    return db.execute(
-        f"SELECT kind, sure, vectors.number, vector {_VISIBLE} AND vectors.number > ? AND {live}", (number,)
-    )
-
-
-def owner(db: sqlite3.Connection, number: int) -> Product | None:
-    """The product of a vector, or None if it has since been replaced, removed or hidden."""
-    row = db.execute(f"SELECT {_COLUMNS} {_VISIBLE} AND vectors.number = ?", (number,)).fetchone()
-    return row and _product(row)
-
-
-def thumbnail(db: sqlite3.Connection, number: int) -> bytes:
-    """The JPEG thumbnail of a vector's photo."""
-    query = "SELECT thumbnail FROM vectors JOIN photos ON photos.number = photo WHERE vectors.number = ?"
-    return db.execute(query, (number,)).fetchone()[0]
-
-
-def _is_blank(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
-
-
-def _product(row: tuple) -> Product:
-    return Product._make((*row[:-2], bool(row[-2]), bool(row[-1])))
-
-
-def _make_live(db: sqlite3.Connection, descriptor: str) -> None:
-    db.execute("DELETE FROM vectors WHERE descriptor != ?", (descriptor,))
-    db.execute("UPDATE meta SET descriptor = ?, epoch = random()", (descriptor,))
-
-
-def _lacking(db: sqlite3.Connection, descriptor: str, after: int) -> list[int]:
-    query = """SELECT number FROM photos WHERE number > ? AND picture IS NOT NULL
-        AND NOT EXISTS (SELECT 1 FROM vectors WHERE photo = photos.number AND descriptor = ?) ORDER BY number"""
-    return [number for (number,) in db.execute(query, (after, descriptor))]
-
-
-def _put(db: sqlite3.Connection, descriptor: str, product: Product, shots: Sequence[Shot]) -> None:
-    old = db.execute("SELECT number, kind, sure, hidden FROM products WHERE id = ?", (product.id,)).fetchone()
-    if old is None:
-        number = db.execute(f"INSERT INTO products ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", product).lastrowid
-    else:
-        number = old[0]
-        db.execute(f"UPDATE products SET ({_COLUMNS}) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?", (*product, number))
-
-    kept = {shot.digest for shot in shots if shot.picture is None}
-    for photo, digest in db.execute("SELECT number, digest FROM photos WHERE product = ?", (number,)).fetchall():
-        if digest not in kept:
-            db.execute("DELETE FROM photos WHERE number = ?", (photo,))
-        elif old[1:] != (product.kind, product.sure, product.hidden):  # new numbers, so that indexes file them anew
-            db.execute(
-                "REPLACE INTO vectors (photo, product, descriptor, vector) "
-                "SELECT photo, product, descriptor, vector FROM vectors WHERE photo = ?",
-                (photo,),
-            )
-    for shot in shots:
-        photo = db.execute(
-            "INSERT OR IGNORE INTO photos (product, digest, thumbnail, picture) VALUES (?, ?, ?, ?)",
-            (number, shot.digest, shot.thumbnail, shot.picture),
-        ).lastrowid
-        if shot.vector is not None:
-            db.execute(
-                "INSERT INTO vectors (photo, product, descriptor, vector) VALUES (?, ?, ?, ?)",
-                (photo, number, descriptor, shot.vector),
-            )
+def is_on_share(path: PurePath) -> bool:
+    """Whether it is a UNC path to another machine."""
+    return path.drive.startswith("\\\\") and not path.drive.endswith(":")

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from dresscut.cli import catalog, cut, evaluate, serve, suggest, teach, train
-from dresscut.cli._terminal import say
+from dresscut.cli import catalog, cut, evaluate, review, search, serve, suggest, teach, train
+from dresscut.cli._terminal import escape_unencodable, say
 from dresscut.errors import DresscutError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -31,7 +31,7 @@ def _root(
     """Cut garments out of photos, and find catalogue items that look like them."""
 
 
-for _command in (cut, catalog, suggest, serve, teach, train, evaluate):
+for _command in (cut, review, catalog, suggest, search, serve, teach, train, evaluate):
     _command.register(app)
 
 
@@ -39,6 +39,7 @@ def main() -> None:
     """Run the command line. Bad input ends it with one line on standard error and exit status 1."""
     gc.set_threshold(50_000)  # these two spare a short run from sweeping the libraries' objects again and again
     atexit.register(gc.freeze)
+    escape_unencodable()
     try:
         app()
     except (DresscutError, OSError) as error:

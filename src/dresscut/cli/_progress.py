@@ -49,6 +49,9 @@ class Reporter(Watcher):
             say(f"{self._done}/{self._count} photos, {left} left")
             self._said = now
 
+    def note(self, text: str) -> None:
+        say(f"dresscut: {text}")
+
     def close(self) -> None:
         """Take the bar away, and give the notes where they will be seen."""
         if self._bar:

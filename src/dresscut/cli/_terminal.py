@@ -1,14 +1,30 @@
 """Messages, tables and progress bars. Control characters from a file's name or a shop's list stay text."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 
-from dresscut.cores import usable_cores
+from dresscut._util.cores import usable_cores
+from dresscut._util.owned import kept_note, write_owned
+
+
+def escape_unencodable() -> None:
+    """From now on, text that standard output's encoding lacks, as Windows-1252 lacks Cyrillic, is printed escaped."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def say(line: str) -> None:
     """Print one line to standard error."""
     print(_printable(line), file=sys.stderr)
+
+
+def write_output(path: Path, data: bytes) -> Path:
+    """Write a file that the user named, or, if a person's work is there, one beside it, and say so. Returns which."""
+    if (written := write_owned(path, data)) != path:
+        say(f"dresscut: {kept_note(path, written)}")
+    return written
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -11,13 +11,21 @@ from dresscut.cli._terminal import print_table, run_all, say
 from dresscut.errors import DresscutError
 
 if TYPE_CHECKING:
-    from dresscut.catalog.sources import Stock
+    from dresscut.catalog.offers import Stock
 
-Paths = Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Folders, photos or product lists.")]
+_SOURCES = typer.Argument(metavar="SOURCE...", help="Folders, photos or product lists.")
 ShopUrl = Annotated[
     str | None,
     typer.Option(
         metavar="URL", help="The shop's address, for a Shopify export's links.", rich_help_panel="Product lists"
+    ),
+]
+Currency = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CODE",
+        help="The currency of a list's prices that name none, such as EUR or $.",
+        rich_help_panel="Product lists",
     ),
 ]
 _ONE = "One product"
@@ -33,7 +41,7 @@ def register(app: typer.Typer) -> None:
 
 def add(
     catalog: CatalogFile,
-    sources: Paths,
+    sources: Annotated[list[Path] | None, _SOURCES] = None,
     expect: Expect = None,
     model: Models = None,
     images: Images = None,
@@ -41,29 +49,50 @@ def add(
     categories: CategoryFile = None,
     shop_url: ShopUrl = None,
     encoding: Encoding = None,
+    currency: Currency = None,
     id: Annotated[str | None, typer.Option(help="All the photos show this product.", rich_help_panel=_ONE)] = None,
     title: Annotated[str | None, typer.Option(help="Its title.", rich_help_panel=_ONE)] = None,
     link: Annotated[str | None, typer.Option(help="Its page.", rich_help_panel=_ONE)] = None,
     price: Annotated[str | None, typer.Option(help="Its price, as it is to be shown.", rich_help_panel=_ONE)] = None,
+    colour: Annotated[str | None, typer.Option(help="Its colour, such as Navy.", rich_help_panel=_ONE)] = None,
+    pattern: Annotated[str | None, typer.Option(help="Its pattern, such as Striped.", rich_help_panel=_ONE)] = None,
+    age_group: Annotated[str | None, typer.Option(help="Such as kids or adult.", rich_help_panel=_ONE)] = None,
 ) -> None:
-    """Add products, in place of any with the same id."""
-    from dresscut.catalog.sources import Offer, Sources, Stock
-    from dresscut.catalog.store import Product
+    """Add products, or change those that have the same id. Details that are not given stay; an empty one is cleared."""
+    from dresscut.catalog import Catalog
+    from dresscut.catalog.core import described
+    from dresscut.catalog.offers import Offer, Sources, Stock, source_of
     from dresscut.products import is_product_list
 
-    if id or title or link or price:
-        if any(path.is_dir() or is_product_list(path) for path in sources) or (len(sources) > 1 and not id):
-            raise DresscutError("--id, --title, --link and --price describe one product: give its photos and its --id")
-        product = Product(id or sources[0].stem, title, link, price, expect)
-        stock = Stock([Offer(product, [str(path) for path in sources])])
+    details = {
+        "title": title,
+        "link": link,
+        "price": price,
+        "colour": colour,
+        "pattern": pattern,
+        "age_group": age_group,
+    }
+    if not sources:
+        if id is None:
+            raise DresscutError("give folders, photos or product lists; or --id, to change one product's details")
+        shop = Catalog(catalog, model, create=False)
+        shop.check(run_all)
+        shop.add(None, id, expect=expect, **details)
+        print("1 updated")
+        return
+    if id is None and all(detail is None for detail in details.values()):
+        stock = Sources(expect, images, download, categories, shop_url, encoding, currency).read(sources)
+    elif any(path.is_dir() or is_product_list(path) for path in sources) or (len(sources) > 1 and not id):
+        raise DresscutError("--id, --title, --price and the like describe one product: give its photos and its --id")
     else:
-        stock = Sources(expect, images, download, categories, shop_url, encoding).read(sources)
-    _store(catalog, model, expect, stock, hide_rest=False)
+        product = described(id or sources[0].stem, expect, **details)
+        stock = Stock([Offer(product._replace(source=None if id else source_of(sources[0])), [*map(str, sources)])])
+    _store(catalog, model, expect, stock, sync=False)
 
 
 def sync(
     catalog: CatalogFile,
-    sources: Paths,
+    sources: Annotated[list[Path], _SOURCES],
     expect: Expect = None,
     model: Models = None,
     images: Images = None,
@@ -71,12 +100,13 @@ def sync(
     categories: CategoryFile = None,
     shop_url: ShopUrl = None,
     encoding: Encoding = None,
+    currency: Currency = None,
 ) -> None:
     """Make the catalogue match the sources: add, update, and hide every product that they do not have in stock."""
-    from dresscut.catalog.sources import Sources
+    from dresscut.catalog.offers import Sources
 
-    stock = Sources(expect, images, download, categories, shop_url, encoding).read(sources)
-    _store(catalog, model, expect, stock, hide_rest=True)
+    stock = Sources(expect, images, download, categories, shop_url, encoding, currency).read(sources)
+    _store(catalog, model, expect, stock, sync=True)
 
 
 def remove(catalog: CatalogFile, ids: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
@@ -114,13 +144,13 @@ def list_products(
         print_table(columns, rows)
 
 
-def _store(path: Path, model: list[Path] | None, expect: str | None, stock: "Stock", hide_rest: bool) -> None:
+def _store(path: Path, model: list[Path] | None, expect: str | None, stock: "Stock", sync: bool) -> None:
     from dresscut.catalog import Catalog
     from dresscut.catalog.describer import Describer
     from dresscut.catalog.importing import import_stock
 
     Describer(model).check_classes(expect)
-    report = import_stock(Catalog(path, model), stock, hide_rest, run_all)
+    report = import_stock(Catalog(path, model), stock, sync, run_all)
     for line in (*stock.notes, *report.problems):
         say(line)
     print(", ".join(f"{report.counts[word]} {word}" for word in ("added", "updated", "unchanged", "hidden", "failed")))

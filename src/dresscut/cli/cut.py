@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import sys
 import warnings
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,10 +17,9 @@ from typer.core import TyperCommand
 from dresscut.cli._options import CategoryFile, Download, Encoding, Expect, Images, Method, Models
 from dresscut.cli._terminal import say
 from dresscut.errors import DresscutError
-from dresscut.names import check_name
 
 if TYPE_CHECKING:
-    from dresscut.batch import ListOptions, Look, Options
+    from dresscut.batch import ListOptions, Options, Summary
 
 _FORMATS = (
     "cutout (the default), mask, labels, overlay, coco, yolo, labelme, cvat, label-studio, atr, lip, tryon-upper,"
@@ -28,9 +27,12 @@ _FORMATS = (
 )
 _ITEMS = (
     "Only this class; or garments (everything worn), person (wearer and clothes) or expected (the largest garment"
-    " of the class of --expect or of the product). May be repeated."
+    " of the class of --expect or of the product, with its belt and ties). May be repeated."
 )
 _NAMES = "Of {folder}, {stem}, {id}, {group} and {n}, and at the end .{label} if you wish."
+_PRESETS = "marketplace: a listing as a 1600-pixel JPEG on white, 85% filled."
+_LISTING = "One picture a photo: the wearer with all that they wear, or the lone garment."
+_BASE_URL = "Where the output folder will be served, for the copy of the list that is written there."
 _RAY = "Run on a Ray cluster: auto or HOST:PORT. With no address, RAY_ADDRESS or a private one on this machine."
 
 
@@ -75,11 +77,15 @@ def cut(
     model: Models = None,
     format: Annotated[list[str] | None, typer.Option(metavar="F", help=_FORMATS)] = None,
     name: Annotated[str, typer.Option(metavar="TEMPLATE", help=_NAMES)] = "{folder}/{stem}.{label}",
-    preset: Annotated[str | None, _look_option("NAME", "marketplace: a 1600-pixel JPEG on white, 85% filled.")] = None,
+    preset: Annotated[str | None, _look_option("NAME", _PRESETS)] = None,
+    listing: Annotated[bool, _look_option(None, _LISTING, "--listing")] = False,
+    fill: Annotated[bool, _look_option(None, "Paint in what hair, a hand or a bag hides.", "--fill")] = False,
+    shadow: Annotated[bool, _look_option(None, "Add a soft shadow on the floor.", "--shadow")] = False,
     background: Annotated[str | None, _look_option("COLOUR", "Such as white, #f4f4f4 or transparent.")] = None,
     crop: Annotated[bool, _look_option(None, "Crop to the garment.", "--crop")] = False,
     margin: Annotated[float | None, _look_option("PERCENT", "Crop, leaving this much free on each side.")] = None,
     canvas: Annotated[str | None, _look_option("WxH", "Fit into this size, such as 1200x1600 or 1000.")] = None,
+    enlarge: Annotated[float | None, _look_option("FACTOR", "Enlarge by at most this; 1.5 by default.")] = None,
     type: Annotated[str | None, _look_option("T", "png (the default), webp or jpeg.")] = None,
     quality: Annotated[int | None, _look_option("N", "From 1 to 100 for WebP and JPEG; 92 by default.")] = None,
     images: Images = None,
@@ -89,22 +95,30 @@ def cut(
     ] = None,
     categories: CategoryFile = None,
     encoding: Encoding = None,
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help=_BASE_URL, rich_help_panel="Product lists")
+    ] = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Photos at once; by default one per core.")] = None,
     ray: Annotated[str | None, typer.Option(metavar="[ADDRESS]", help=_RAY)] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="No progress and no summary.")] = False,
 ) -> None:
     """Cut the garments out of photos. After an interruption, the same command finishes the rest."""
     from dresscut.batch import ListOptions, Options
+    from dresscut.formats.look_options import chosen_look
 
     warnings.filterwarnings("ignore", module="PIL")  # remarks on metadata that name no file
-    look = _look(
+    look = chosen_look(
         preset,
         background=background,
-        crop=crop or margin is not None or None,
+        crop=crop or None,
         margin=margin,
-        canvas=canvas and _size(canvas),
-        type=type and type.lower().replace("jpg", "jpeg"),
+        canvas=canvas or None,
+        type=type,
         quality=quality,
+        listing=listing or None,
+        fill=fill,
+        shadow=shadow,
+        enlarge=enlarge,
     )
     options = Options(format or ["cutout"], item or (), merge, person, expect, method, model or (), look, name)
     if out == "-" or (out is None and inputs == ["-"]):
@@ -112,21 +126,8 @@ def cut(
     elif not out:
         raise DresscutError("give -o DIR, the folder for the results")
     else:
-        _batch(inputs, out, options, ListOptions(images, download, cache, categories, encoding), workers, ray, quiet)
-
-
-def _look(preset: str | None, **changes: Any) -> Look:
-    from dresscut.batch import PRESETS, Look
-
-    if preset is not None:
-        check_name(preset, list(PRESETS), "preset")
-    return replace(PRESETS[preset] if preset else Look(), **{k: v for k, v in changes.items() if v is not None})
-
-
-def _size(text: str) -> tuple[int, int]:
-    if not (size := re.fullmatch(r"(\d{1,6})(?:[xX](\d{1,6}))?", text)):
-        raise DresscutError(f"write the canvas as 1200x1600, or as 1000 for a square; got {text!r}")
-    return int(size[1]), int(size[2] or size[1])
+        lists = ListOptions(images, download, cache, categories, encoding, base_url)
+        _batch(inputs, out, options, lists, workers, ray, quiet)
 
 
 def _pipe(inputs: list[str], options: Options) -> None:
@@ -157,10 +158,23 @@ def _batch(
     except KeyboardInterrupt:
         say("dresscut: interrupted; the same command finishes the rest")
         raise typer.Exit(130) from None
-    count = summary.ok + summary.nothing + summary.failed
-    if not quiet and (count, summary.failed) != (1, 1):  # a lone failure has had its line
-        earlier = f" ({summary.unchanged} up to date already)" if summary.unchanged else ""
-        print(f"{summary.ok} done, {summary.nothing} nothing found, {summary.failed} failed{earlier}")
-        if summary.sheet and count > 1:
-            typer.echo(os.fsencode(f"The most doubtful results are in {out.rstrip('/')}/{summary.sheet}"))
+    if not quiet:
+        _summarise(summary, out.rstrip("/"))
     raise typer.Exit(1 if summary.failed else 0)
+
+
+def _summarise(summary: Summary, out: str) -> None:
+    count = summary.ok + summary.nothing + summary.failed
+    if (count, summary.failed) == (1, 1):  # a lone failure has had its line
+        return
+    earlier = f" ({summary.unchanged} up to date already)" if summary.unchanged else ""
+    print(f"{summary.ok} done, {summary.nothing} nothing found, {summary.failed} failed{earlier}")
+    reasons = ", ".join(f"{reason} {number}" for reason, number in summary.reasons.items())
+    tail = (f" ({reasons})" if reasons else "") + (f", {summary.rejected} rejected" if summary.rejected else "")
+    print(f"{summary.fit} fit to publish, {summary.flagged} to review{tail}")
+    if summary.sheet and count > 1:
+        print(f"The most doubtful results are in {out}/{summary.sheet}")
+    if summary.flagged and count > 1 and "://" not in out:
+        print(f"To look at them and mend them: dresscut review {shlex.quote(out)}")
+    for name in summary.lists:
+        print(f"The list with its new pictures is {out}/{name}")

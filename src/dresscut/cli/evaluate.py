@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from dresscut._util.files import check_output
 from dresscut.cli._options import Method, Models
-from dresscut.cli._terminal import run_all
+from dresscut.cli._terminal import run_all, write_output
 from dresscut.errors import DresscutError
-from dresscut.files import check_output, write_atomic
 from dresscut.names import METHODS, check_name
 
 
@@ -31,8 +31,8 @@ def evaluate(
 ) -> None:
     """Measure a method on labelled photos, with 95% bootstrap intervals."""
     from dresscut import evaluate as evaluation
+    from dresscut._image.encoding import encode, file_type
     from dresscut.dataset import read_examples
-    from dresscut.encoding import encode, file_type
     from dresscut.segmenter import segment
 
     check_name(method, METHODS, "method")
@@ -46,7 +46,7 @@ def evaluate(
         output.parent.mkdir(parents=True, exist_ok=True)
 
     if table:
-        from dresscut.evaluate.table import paper_table, table_record, table_text
+        from dresscut.evaluate.comparison import paper_table, table_record, table_text
         from dresscut.paper.model import load_model
 
         rows = paper_table(examples, load_model(model), run_all)
@@ -57,7 +57,7 @@ def evaluate(
         print(report)
         record = report.record()
         if sheet:
-            write_atomic(sheet, encode(report.sheet, file_type(sheet)))
+            write_output(sheet, encode(report.sheet, file_type(sheet)))
     if json_file:
         record = {"data": str(data), "method": method, "expect": expect, **record}
-        write_atomic(json_file, json.dumps(record, indent=1).encode() + b"\n")
+        write_output(json_file, json.dumps(record, indent=1).encode() + b"\n")

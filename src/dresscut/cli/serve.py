@@ -1,15 +1,14 @@
 """`dresscut serve`: the HTTP service and its page."""
 
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from dresscut.cli._access import ACCESS, AllowHost, Host, Port, Token, check_access
 from dresscut.cli._options import Models
-from dresscut.errors import DresscutError, require_extra
 
-_ACCESS, _LIMITS = "Access", "Limits"
+_LIMITS = "Limits"
 
 
 def register(app: typer.Typer) -> None:
@@ -19,19 +18,12 @@ def register(app: typer.Typer) -> None:
 def serve(
     catalog: Annotated[Path | None, typer.Option(metavar="FILE", help="Suggest products from this catalogue.")] = None,
     model: Models = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
-    host: Annotated[
-        str, typer.Option(help="The address to listen on. Any but loopback needs a token.", rich_help_panel=_ACCESS)
-    ] = "127.0.0.1",
-    token: Annotated[
-        str | None, typer.Option(envvar="DRESSCUT_TOKEN", help="What clients must send.", rich_help_panel=_ACCESS)
-    ] = None,
-    allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A name by which clients reach the service.", rich_help_panel=_ACCESS),
-    ] = None,
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    token: Token = None,
+    allow_host: AllowHost = None,
     allow_origin: Annotated[
-        list[str] | None, typer.Option(metavar="URL", help="A site whose pages may call it.", rich_help_panel=_ACCESS)
+        list[str] | None, typer.Option(metavar="URL", help="A site whose pages may call it.", rich_help_panel=ACCESS)
     ] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, help="Photos at once. Default: one for each core.", rich_help_panel=_LIMITS)
@@ -45,10 +37,8 @@ def serve(
     ] = 15,
 ) -> None:
     """Run the HTTP service, with a page for cutting out, correcting and finding products."""
-    if not token and not _is_loopback(host):
-        raise DresscutError(f"--host {host} opens the service to a network, so it needs --token or DRESSCUT_TOKEN")
-    require_extra("serve", "fastapi", "uvicorn", "python_multipart", "cachetools", "fastapi_offline")
-    from dresscut.cores import usable_cores
+    check_access(host, token)
+    from dresscut._util.cores import usable_cores
     from dresscut.parallel import limit_threads
     from dresscut.web import Settings, create_app
     from dresscut.web.server import run
@@ -69,10 +59,3 @@ def serve(
     )
     with limit_threads(max(1, usable_cores() // settings.workers), network=False):
         run(create_app(settings), host, port)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

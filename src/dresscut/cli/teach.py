@@ -1,11 +1,13 @@
 """`dresscut teach`: a new class from a few photos."""
 
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from dresscut.cli._terminal import say
+from dresscut._util.files import check_output, portable_name
+from dresscut.cli._terminal import say, write_output
 
 
 def teach(
@@ -17,11 +19,15 @@ def teach(
 ) -> None:
     """Teach a new class from about ten photos with masks, and as many with empty ones."""
     from dresscut import teaching
-    from dresscut.lessons import read_lessons
+    from dresscut.teaching.lessons import read_lessons
 
+    if output:
+        check_output(output, filter(None, [folder, model]))
     taught = teaching.teach(name, read_lessons(folder, name, label), model=model)
-    output = output or Path(f"{Path(taught.name).name}.model")
-    taught.save(output)
+    output = output or Path(portable_name(f"{Path(taught.name).name}.model"))
+    with tempfile.TemporaryDirectory() as scratch:
+        taught.save(draft := Path(scratch, "draft"))
+        output = write_output(output, draft.read_bytes())
     for line in taught.misfits:
         say(line)
     kind = f", a kind of {taught.classifier.parent}," if taught.classifier.parent else ""

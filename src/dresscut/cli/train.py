@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from dresscut.errors import require_extra
+from dresscut.errors import DresscutError, require_extra
 from dresscut.names import check_name
-
-STEPS = 3100
 
 
 def train(
@@ -17,12 +15,18 @@ def train(
         Path | None, typer.Option("--output", "-o", help="The model file (network.onnx, or paper.npz).")
     ] = None,
     method: Annotated[str, typer.Option(help="network or paper.")] = "network",
-    steps: Annotated[int, typer.Option(min=1, help="For the network: batches of four pictures.")] = STEPS,
+    init: Annotated[
+        str | None, typer.Option(metavar="NETWORK", help="Start from a network's file, or from 'shipped'.")
+    ] = None,
+    hours: Annotated[float | None, typer.Option(help="For the network: fit the training to this time.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="For the network: batches of eight pictures.")] = None,
     item: Annotated[str, typer.Option(help="For the paper's method: the class to cut out.")] = "dress",
 ) -> None:
     """Train a model on labelled photos. If the network's run is interrupted, the same command resumes it."""
     check_name(method, ("network", "paper"), "method")
     if method == "paper":
+        if init or hours:
+            raise DresscutError("--init and --hours are for the network")
         from dresscut.training import paper
 
         output = output or Path("paper.npz")
@@ -31,8 +35,7 @@ def train(
         require_extra("train", "torch", "onnx", "transformers")
         from dresscut.training.network import recipe
 
-        output = output or Path("network.onnx")
-        recipe.train(data, output, steps, typer.echo)
+        output = recipe.train(data, output or Path("network.onnx"), steps, typer.echo, init=init, hours=hours)
     typer.echo(f"wrote {output}")
 
 

@@ -1,176 +1,201 @@
-"""Clicks that add to a garment or take from it, and new names.
-
-A click becomes a prior (see `clicks`), and the contour settles the edge.
-"""
+"""The edits: marks that add to a garment or take from it, new names, merging and discarding."""
 
 import math
 from collections.abc import Iterable, Sequence
-from numbers import Real
 
-import cv2
 import numpy as np
 
-from dresscut.contour import Fit, step
-from dresscut.correction.clicks import Click, Layers, click_cues, log_odds, shipped_layers
+from dresscut._image.feature_map import Head, closest_map
+from dresscut._image.resample import cell_at
+from dresscut._util.boxes import Box, box_slices
+from dresscut.correction.clicks import click_patch
+from dresscut.correction.cues import Question
+from dresscut.correction.marks import Click, Mark, Stroke, checked_marks, mark_points
+from dresscut.correction.patches import Patch, repainted, revised
+from dresscut.correction.strokes import stroke_patch
 from dresscut.errors import DresscutError
-from dresscut.geometry import Box, box_slices, mask_box
-from dresscut.names import check_garment
-from dresscut.resample import cell_at, regrid
-from dresscut.result import Garment, Region, Segmentation
-from dresscut.views import closest_view
-
-_ROUNDS = 2
-_LEAST_WORKING_PIXELS = 100_000
-_PIN = 0.004  # the radius that a click settles for certain, as a share of the photo's diagonal
-_SURE = 8.0
+from dresscut.names import NOT_GARMENTS, check_garment
+from dresscut.result import Garment, Person, Region, Segmentation
 
 
-def correct(result: Segmentation, garment: Garment | str, clicks: Click | Iterable[Click]) -> Segmentation:
-    """A new result in which one garment follows the clicks, taken in order. `result` is left as it is.
+def correct(result: Segmentation, garment: Garment | Person | str, clicks: Mark | Iterable[Mark]) -> Segmentation:
+    """A new result in which one garment follows some clicks and strokes, taken in order. `result` is left as it is.
 
-    garment: one of `result.garments`, or a class: its largest garment, or a new one if the photo has none.
-    clicks: `Click(x, y)` adds and `Click(x, y, add=False)` removes. One that is already met changes nothing, but holds
-        its place against later ones; so pass the earlier clicks again when you correct a corrected result.
+    garment: one of `result.garments`, or a class: its largest garment, or a new one if the photo has none. With one of
+        `result.people`, strokes mend the outline of that person as a whole.
+    clicks: `Click(x, y)` and `Stroke(points, radius)` add, and with `add=False` remove. One that is already met changes
+        nothing, but holds its place against later clicks; so pass the earlier ones again with a corrected result.
     """
-    region = _region_of(result, garment)
-    checked = _checked(clicks, result)
-    if region is None:
-        result, region = with_new_garment(result, str(garment), checked)
-    for count, click in enumerate(checked):
-        result = apply_click(result, region, click, checked[:count])
+    marks = checked_marks(clicks, result.region_map.shape)
+    if isinstance(garment, Person):
+        if garment not in result.people:
+            raise DresscutError("that person belongs to another result")
+        return _correct_wearer(result, result.regions[garment.ids[0] - 1].person, marks)
+    if found := _find(result, garment):
+        region = found.ids[0]
+    else:
+        result, region = with_new_garment(result, str(garment), marks)
+    for count, mark in enumerate(marks):
+        result = apply_mark(result, region, mark, marks[:count])
     return result
 
 
 def rename(result: Segmentation, garment: Garment | str, label: str) -> Segmentation:
-    """A new result in which a garment has another class. If its wearer has one of that class, the two become one."""
+    """A new result in which a garment has another class.
+
+    It becomes one with its wearer's garment of that class; if either has no wearer, with one that it adjoins.
+    """
     check_garment(label, result.classes)
-    if (region := _region_of(result, garment)) is None:
-        raise DresscutError(f"there is no {garment} to rename")
-    regions, region_map = list(result.regions), result.region_map
-    person = regions[region - 1].person
-    regions[region - 1] = Region(label, 1.0, person)
-    for other in result.garments:
-        if other.label == label and person is not None and regions[other.ids[0] - 1].person == person:
-            region_map = np.where(region_map == other.ids[0], region_map.dtype.type(region), region_map)
-    return revised(result, region_map, regions)
+    region = _existing(result, garment, "rename").ids[0]
+    regions = list(result.regions)
+    regions[region - 1] = regions[region - 1]._replace(label=label, score=1.0)
+    result = revised(result, regions=regions)
+    for other in namesakes(result, region):
+        result = _absorbed(result, region, other)
+    return result
 
 
-def revised(result: Segmentation, region_map: np.ndarray, regions: Sequence[Region]) -> Segmentation:
-    """The same photo, people and views with other regions."""
-    return Segmentation(result.photo, region_map, regions, result.poses, result.classes, result.views, result.parents)
+def merge(result: Segmentation, garment: Garment | str, other: Garment | str) -> Segmentation:
+    """A new result in which `other` is part of `garment`, whoever wears them."""
+    kept, absorbed = _existing(result, garment, "merge"), _existing(result, other, "merge")
+    if kept is absorbed:
+        raise DresscutError(f"the {kept.label} cannot be merged with itself")
+    return _absorbed(result, kept.ids[0], absorbed)
 
 
-def with_new_garment(result: Segmentation, label: str, clicks: Sequence[Click]) -> tuple[Segmentation, int]:
-    """A result with one more region, as yet without pixels, and its id. It belongs to whoever is at the first click."""
+def discard(result: Segmentation, garment: Garment | str) -> Segmentation:
+    """A new result without a garment. Its pixels become its wearer's skin or hair, or background."""
+    gone = _existing(result, garment, "discard")
+    patch = Patch(gone.box, gone.crop)
+    return repainted(result, patch, _heir(result, gone.ids[0], _some_points(patch), NOT_GARMENTS))
+
+
+def with_new_garment(result: Segmentation, label: str, marks: Sequence[Mark]) -> tuple[Segmentation, int]:
+    """A result with a region of this class for whoever is at the first mark, and its id.
+
+    That is the garment which they have already, or else a new one, as yet without pixels.
+    """
     check_garment(label, result.classes)
     person = None
-    for click in _checked(clicks[:1], result):
-        around = [p for p in result.people if p.box[0] <= click.x < p.box[2] and p.box[1] <= click.y < p.box[3]]
-        under = result.region_map[int(click.y), int(click.x)] or (around[0].ids[0] if around else 0)
+    for mark in checked_marks(marks[:1], result.region_map.shape):
+        x, y = np.clip(mark_points(mark)[0], 0, (result.width - 1, result.height - 1)).astype(int)
+        around = [p for p in result.people if p.box[0] <= x < p.box[2] and p.box[1] <= y < p.box[3]]
+        under = result.region_map[y, x] or (around[0].ids[0] if around else 0)
         person = result.regions[under - 1].person if under else None
-    regions = [*result.regions, Region(label, 1.0, person)]
-    dtype = np.promote_types(result.region_map.dtype, np.min_scalar_type(len(regions)))
-    return revised(result, result.region_map.astype(dtype, copy=False), regions), len(regions)
+    for garment in result.chosen(label):
+        if person is not None and _wearer(result, garment) == person:
+            return result, garment.ids[0]
+    return revised(result, regions=[*result.regions, Region(label, 1.0, person)]), len(result.regions) + 1
+
+
+def namesakes(result: Segmentation, region: int) -> list[Garment]:
+    """The other garments that are one with this region, now that they have its class."""
+    own = result.regions[region - 1]
+    named = {garment.ids[0]: garment for garment in result.chosen(own.label)}
+    if not (garment := named.pop(region, None)):
+        return []
+    return [
+        other
+        for other in named.values()
+        if (_adjoin(garment.box, other.box) if None in (own.person, other.person) else garment.person == other.person)
+    ]
+
+
+def apply_mark(result: Segmentation, region: int, mark: Mark, earlier: Sequence[Mark] = ()) -> Segmentation:
+    """One checked mark on the region with this id. Pixels only ever move the way that it asks."""
+    if isinstance(mark, Click):
+        return apply_click(result, region, mark, earlier)
+    patch = stroke_patch(result.photo.rgb, mark)
+    return result if patch is None else apply_patch(result, region, mark, patch)
 
 
 def apply_click(
-    result: Segmentation, region: int, click: Click, earlier: Sequence[Click] = (), layers: Layers | None = None
+    result: Segmentation, region: int, click: Click, earlier: Sequence[Mark] = (), layers: Head | None = None
 ) -> Segmentation:
-    """One click on the region with this id. Pixels only ever move the way that the click asks."""
-    (click,) = _checked([click], result)
+    """`apply_mark` for a click. `layers` are perceptrons to use in place of the network's own."""
     if (result.region_map[int(click.y), int(click.x)] == region) == click.add:
         return result
-    opposed = [other for other in earlier if other.add != click.add]
-    cues = click_cues(result, region, click, opposed)
-    odds = np.full(cues.movable.shape, -_SURE, np.float32)
-    odds[cues.movable] = log_odds(cues.values, layers or shipped_layers()).clip(-_SURE, _SURE)
-    odds = np.where(cues.movable, odds, cv2.dilate(odds, np.ones((3, 3), np.uint8)))  # so that no seam is left
-
-    radius = max(1.0, _PIN * math.hypot(result.width, result.height))
-    box = _reach(odds, cues.box, click, radius)
-    ids = result.region_map[box_slices(box)]
-    movable = (ids == region) != click.add
-    moved = _settle(result, box, movable, odds, cues.box) & movable
-    clicked = ids == result.region_map[int(click.y), int(click.x)]
-    if ids[int(click.y) - box[1], int(click.x) - box[0]]:
-        moved |= _slivers(clicked & ~moved, moved, round(radius))
-    pins = moved.view(np.uint8)
-    for pin, value in [*((other, 0) for other in opposed), (click, 1)]:
-        gaps = [math.dist(pin[:2], other[:2]) / 2 for other in opposed] if value else []
-        cv2.circle(pins, (int(pin.x) - box[0], int(pin.y) - box[1]), int(min([radius, *gaps])), (value,), cv2.FILLED)
-    moved &= movable
-
-    region_map = result.region_map.copy()
-    region_map[box_slices(box)][moved] = region if click.add else _heir(result, region, click)
-    return revised(result, region_map, result.regions)
+    return apply_patch(result, region, click, click_patch(Question(result, region, click, earlier), layers))
 
 
-def _reach(odds: np.ndarray, grid_box: Box, click: Click, radius: float) -> Box:
-    """The part of the photo that may change, with room for the contour to see both sides."""
-    cell = np.subtract(grid_box[2:], grid_box[:2]) / odds.shape[::-1]
-    corners = np.array([click[:2], click[:2]], float)
-    if likely := mask_box(odds > -2):
-        corners = np.vstack([corners, np.reshape(likely, (2, 2)) * cell + grid_box[:2]])
-    margin = 3 * cell + radius
-    x0, y0 = np.maximum(corners.min(axis=0) - margin, grid_box[:2]).astype(int).tolist()
-    x1, y1 = np.minimum(corners.max(axis=0) + margin, grid_box[2:]).astype(int).tolist()
-    return x0, y0, x1, y1
+def apply_patch(result: Segmentation, region: int, mark: Mark, patch: Patch) -> Segmentation:
+    """Move the pixels that a mark has chosen into the region with this id, or out of it."""
+    ids = result.region_map[box_slices(patch.box)]
+    patch = Patch(patch.box, patch.mask & (ids != region if mark.add else ids == region))
+    if mark.add:
+        return repainted(result, patch, region)
+    # What a brush erases must not turn up in another garment's cut-out.
+    classes = result.classes if isinstance(mark, Click) else NOT_GARMENTS
+    points = mark_points(mark) if isinstance(mark, Click) else _some_points(patch)
+    return repainted(result, patch, _heir(result, region, points, classes))
 
 
-def _settle(result: Segmentation, box: Box, movable: np.ndarray, odds: np.ndarray, grid_box: Box) -> np.ndarray:
-    """Run the contour inside `box`, and return which pixels end on the click's side."""
-    height, width = movable.shape
-    scale = min(1.0, math.sqrt(max(_LEAST_WORKING_PIXELS, result.width * result.height / 16) / movable.size))
-    size = (max(1, round(width * scale)), max(1, round(height * scale)))
-    rgb = cv2.resize(result.photo.rgb[box_slices(box)], size, interpolation=cv2.INTER_LINEAR)
-    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab).astype(np.float32)
-    fixed = cv2.resize(movable.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) == 0
-
-    field = prior = regrid(odds, grid_box, box, fixed.shape)
-    cell = (grid_box[2] - grid_box[0]) / odds.shape[1] * size[0] / width  # in working pixels
-    fit = Fit(weight=0.5, window=max(9.0, 10 * cell), noise=16.0, limit=3.0)
-    for _ in range(_ROUNDS):
-        field = step(lab, (field > 0) | fixed, fit, prior, length=0.7)
-    return cv2.resize(field, (width, height), interpolation=cv2.INTER_LINEAR) > 0
-
-
-def _slivers(rest: np.ndarray, moved: np.ndarray, radius: int) -> np.ndarray:
-    """The thin rims that would be left of a region beside the part of it that moved."""
-    kernel = np.ones((radius + 1 | 1,) * 2, np.uint8)
-    thin = cv2.morphologyEx(rest.view(np.uint8), cv2.MORPH_TOPHAT, kernel)
-    return np.logical_and(thin, cv2.dilate(moved.view(np.uint8), kernel, iterations=2))
+def _correct_wearer(result: Segmentation, person: int | None, marks: Sequence[Mark]) -> Segmentation:
+    """Added pixels become the wearer's skin, and removed ones background."""
+    for mark in marks:
+        if not isinstance(mark, Stroke):
+            raise DresscutError("a person's outline is mended with strokes, not with clicks")
+        if not (patch := stroke_patch(result.photo.rgb, mark)):
+            continue
+        own = [n for n, region in enumerate(result.regions, 1) if region.person == person]
+        patch = Patch(patch.box, patch.mask & (np.isin(result.region_map[box_slices(patch.box)], own) != mark.add))
+        skin = next((n for n in own if result.regions[n - 1].label == "skin"), None)
+        if mark.add and skin is None:
+            result = revised(result, regions=[*result.regions, Region("skin", 1.0, person)])
+        result = repainted(result, patch, (skin or len(result.regions)) if mark.add else 0)
+    return result
 
 
-def _heir(result: Segmentation, region: int, click: Click) -> int:
-    """Who gets removed pixels: the wearer's region that the network ranks highest at the click, or the background."""
-    person = result.regions[region - 1].person
-    if person is None or not result.views:
+def _absorbed(result: Segmentation, region: int, other: Garment) -> Segmentation:
+    if result.regions[region - 1].person is None and (person := _wearer(result, other)) is not None:
+        regions = list(result.regions)
+        regions[region - 1] = regions[region - 1]._replace(person=person)
+        result = revised(result, regions=regions)
+    return repainted(result, Patch(other.box, other.crop), region)
+
+
+def _adjoin(one: Box, other: Box) -> bool:
+    """Whether two boxes touch, or one is above the other with no more than a belt's room between."""
+    across, down = (max(one[n], other[n]) - min(one[n + 2], other[n + 2]) for n in (0, 1))
+    return across <= 0 and down <= max(one[3] - one[1], other[3] - other[1]) / 2
+
+
+def _some_points(patch: Patch) -> np.ndarray:
+    """A few of a patch's pixels (x, y), evenly spread."""
+    stride = max(patch.mask.shape) // 200 + 1
+    points = stride * np.argwhere(patch.mask[::stride, ::stride])[:, ::-1] + patch.box[:2]
+    return points[:: len(points) // 32 + 1]
+
+
+def _heir(result: Segmentation, region: int, points: np.ndarray, classes: Sequence[str]) -> int:
+    """Who gets removed pixels: the background, or the wearer's region of these classes that the network ranks above."""
+    wearer = next((person for person in result.people if region in person.ids), None)
+    if wearer is None or not result.feature_maps or not len(points):
         return 0
-    view = closest_view(result.views, (int(click.x), int(click.y), int(click.x) + 1, int(click.y) + 1))
-    row, column = cell_at(click.x, click.y, view.box, view.logits.shape[1:])
-    logits = dict(zip(result.classes, view.logits[:, row, column], strict=False))
+    x, y = points[0].astype(int).tolist()
+    feature_map = closest_map(result.feature_maps, (x, y, x + 1, y + 1))
+    rows, columns = np.transpose([cell_at(x, y, feature_map.box, feature_map.logits.shape[1:]) for x, y in points])
+    logits = dict(zip(result.classes, feature_map.logits[:, rows, columns].mean(axis=1), strict=False))
     heirs = {0: logits["background"]}
-    for n in (n for wearer in result.people if region in wearer.ids for n in wearer.ids if n != region):
-        heirs[n] = logits.get(result.regions[n - 1].label, -math.inf)
+    for n in wearer.ids:
+        if n != region and (label := result.regions[n - 1].label) in classes:
+            heirs[n] = logits.get(label, -math.inf)
     return max(heirs, key=heirs.__getitem__)
 
 
-def _region_of(result: Segmentation, garment: Garment | str) -> int | None:
-    if isinstance(garment, Garment):
-        return result.chosen(garment)[0].ids[0]
-    check_garment(garment, result.classes)
+def _wearer(result: Segmentation, garment: Garment) -> int | None:
+    """An index into the poses, which edits do not change as they may the order of `people`."""
+    return result.regions[garment.ids[0] - 1].person
+
+
+def _find(result: Segmentation, garment: Garment | str) -> Garment | None:
+    if not isinstance(garment, Garment):
+        check_garment(garment, result.classes)
     named = result.chosen(garment)
-    return max(named, key=lambda other: other.area).ids[0] if named else None
+    return named[0] if len(named) == 1 else max(named, key=lambda other: other.area, default=None)
 
 
-def _checked(clicks: Click | Iterable[Click], result: Segmentation) -> list[Click]:
-    try:
-        listed = [Click(*click) for click in ([clicks] if isinstance(clicks, Click) else clicks)]
-    except TypeError:
-        raise DresscutError(f"expected a Click(x, y, add) or a list of them, got {clicks!r}") from None
-    for x, y, add in listed:
-        if not (isinstance(x, Real) and isinstance(y, Real) and 0 <= x < result.width and 0 <= y < result.height):
-            raise DresscutError(f"the click at {x!r}, {y!r} is outside the {result.width} x {result.height} photo")
-        if add not in (True, False):
-            raise DresscutError(f"a click's add must be True or False, got {add!r}")
-    return [Click(x, y, bool(add)) for x, y, add in listed]
+def _existing(result: Segmentation, garment: Garment | str, verb: str) -> Garment:
+    if (found := _find(result, garment)) is None:
+        raise DresscutError(f"there is no {garment} to {verb}")
+    return found

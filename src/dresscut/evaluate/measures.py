@@ -6,7 +6,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from dresscut.geometry import box_slices, mask_box
+from dresscut._util.boxes import box_slices, mask_box
 
 BOUNDARY_TOLERANCE = 0.002  # of the photo's diagonal
 JOINT_TOLERANCE = 0.1  # of the longer side of the true joints' box

@@ -13,7 +13,7 @@ from dresscut.dataset import Example
 from dresscut.errors import DresscutError
 from dresscut.evaluate import measures
 from dresscut.evaluate.scoring import DRESS_SUBJECTS, Scores, score, subject_class
-from dresscut.evaluate.sheet import WorstPhotos
+from dresscut.evaluate.worst import WorstPhotos
 from dresscut.parallel import Run
 from dresscut.result import Segmentation
 

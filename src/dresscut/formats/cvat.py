@@ -1,16 +1,19 @@
 """CVAT's "Segmentation mask 1.1" archive."""
 
 import base64
+import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import IO, Any
+from urllib.parse import unquote, urlsplit
 
-from dresscut.encoding import encode
+from dresscut._image.drawing import class_colour
+from dresscut._image.encoding import encode
 from dresscut.formats.masks import Colour, chosen, painted, voc_colour
 from dresscut.names import CLASSES, GARMENTS
-from dresscut.overlay import class_colour
 from dresscut.result import Garment, Segmentation
 
 
@@ -28,13 +31,41 @@ def cvat_entry(result: Segmentation, name: str, garments: Sequence[Garment] | No
     }
 
 
+def frame_names(stems: Mapping[str, str]) -> dict[str, str]:
+    """For photos' paths and their outputs' stems, the names that CVAT gives those photos, whatever the stems are.
+
+    A name is the photo's path without extension, from the deepest folder that holds all photos. Subfolders that a stem
+    repeats stay in it, since the folder that was cut lies above them.
+    """
+    paths, roots = {}, []
+    for photo, stem in stems.items():
+        if photo.lower().startswith(("http://", "https://")):  # CVAT keeps only a download's last part
+            paths[photo] = [unquote(posixpath.basename(urlsplit(photo).path))]
+        else:
+            paths[photo] = photo.split("/")
+            folders = paths[photo][:-1]
+            repeated = _shared([folders[::-1], stem.split("/")[-2::-1]])
+            roots.append(folders[: len(folders) - repeated])
+    depth, names, taken = _shared(roots), {}, set()
+    for photo, parts in paths.items():
+        path = "/".join([*(folder for folder in parts[depth:-1] if folder not in ("", "..")), parts[-1]])
+        name = _line(posixpath.splitext(path)[0])
+        while name in taken:  # CVAT cannot tell a.jpg from a.png; better that it says so than mixes up their masks
+            name += "_"
+        taken.add(name)
+        names[photo] = name
+    return names
+
+
 def write_cvat(file: IO[bytes], entries: Iterable[dict[str, Any]]) -> None:
-    """Write the zip file, holding one entry at a time."""
+    """Write the zip file, holding one entry at a time. Of those with one name, the first counts."""
     labels = dict.fromkeys(["background", *GARMENTS])
-    names = []
+    names: dict[str, None] = {}
     with zipfile.ZipFile(file, "w") as archive:
         for entry in entries:
-            names.append(entry["name"])
+            if entry["name"] in names:
+                continue
+            names[entry["name"]] = None
             labels.update(dict.fromkeys(entry["classes"]))
             for folder, picture in entry["pictures"].items():
                 archive.writestr(zipfile.ZipInfo(f"{folder}/{entry['name']}.png"), base64.b64decode(picture))
@@ -46,6 +77,11 @@ def write_cvat(file: IO[bytes], entries: Iterable[dict[str, Any]]) -> None:
             spelled[name] = ",".join(map(str, _colour(label)))
         archive.writestr(zipfile.ZipInfo("labelmap.txt"), "".join(f"{name}:{rgb}::\n" for name, rgb in spelled.items()))
         archive.writestr(zipfile.ZipInfo("ImageSets/Segmentation/default.txt"), "".join(f"{name}\n" for name in names))
+
+
+def _shared(paths: Sequence[Sequence[str]]) -> int:
+    """How many folders some paths start with alike."""
+    return len([*takewhile(lambda folders: len(set(folders)) == 1, zip(*paths, strict=False))])
 
 
 def _line(text: str) -> str:

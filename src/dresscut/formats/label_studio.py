@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from dresscut._image.drawing import class_colour
 from dresscut.formats.masks import chosen
 from dresscut.names import NOT_GARMENTS
-from dresscut.overlay import class_colour
 from dresscut.result import Garment, Segmentation
 
 _LENGTH_WIDTHS = (3, 4, 8, 16)

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Sequence
 from typing import Any
 
-from dresscut.encoding import encode
+from dresscut._image.encoding import encode
 from dresscut.formats.masks import chosen
 from dresscut.result import Garment, Segmentation
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from dresscut.geometry import box_slices
+from dresscut._util.boxes import box_slices
 from dresscut.result import Garment, Segmentation
 
 Colour = tuple[int, int, int]

@@ -7,13 +7,16 @@ import cv2
 import numpy as np
 from PIL import Image, ImageColor
 
-from dresscut.encoding import SUFFIXES, encode
+from dresscut._image.encoding import SUFFIXES, encode
+from dresscut._image.resample import shrink_cutout
+from dresscut._util.boxes import Box, box_slices, mask_box
 from dresscut.errors import DresscutError
-from dresscut.geometry import box_slices, mask_box
+from dresscut.formats import shadow
+from dresscut.formats.layout import UNCUT, Layout, bordered, frame_cuts, on_canvas
 from dresscut.names import check_name
 from dresscut.photo import MAX_PIXELS
-from dresscut.resample import shrink_cutout
 
+MOST_ENLARGED = 1000
 _FAINT = 15  # alpha up to this does not count towards a garment's extent
 
 
@@ -26,6 +29,10 @@ class Look:
     margin: with `crop`, the percentage of the picture left free on each side of the garment's longer extent.
     canvas: the picture's width and height, into which the garment (with `crop`) or the whole photo is fitted.
     quality: from 1 to 100, for WebP and JPEG.
+    listing: show the wearer or the lone garment unless items are named, with the frame's cuts on the picture's edges.
+    fill: paint in the cloth that hair, a hand or a bag hides.
+    shadow: add a soft shadow where the subject meets the floor.
+    enlarge: the most by which a photo is enlarged to reach the canvas.
     """
 
     background: str | None = None
@@ -34,6 +41,10 @@ class Look:
     canvas: tuple[int, int] | None = None
     type: str = "png"
     quality: int = 92
+    listing: bool = False
+    fill: bool = False
+    shadow: bool = False
+    enlarge: float = 1.5
 
     def __post_init__(self) -> None:
         check_name(self.type, list(SUFFIXES), "file type")
@@ -42,6 +53,8 @@ class Look:
             raise DresscutError(f"the margin is a percentage from 0 to 40, got {self.margin}")
         if not 1 <= self.quality <= 100:
             raise DresscutError(f"the quality is from 1 to 100, got {self.quality}")
+        if not 1 <= self.enlarge <= MOST_ENLARGED:
+            raise DresscutError(f"a photo is enlarged by a factor from 1 to {MOST_ENLARGED}, got {self.enlarge}")
         if self.canvas and (min(self.canvas) < 1 or self.canvas[0] * self.canvas[1] > MAX_PIXELS):
             raise DresscutError(f"a canvas has from 1 pixel to {MAX_PIXELS // 10**6} megapixels, got {self.canvas}")
 
@@ -60,39 +73,71 @@ class Look:
         return colour
 
 
-PRESETS = {"marketplace": Look(background="white", crop=True, margin=7.5, canvas=(1600, 1600), type="jpeg")}
+PRESETS = {
+    "marketplace": Look(background="white", crop=True, margin=7.5, canvas=(1600, 1600), type="jpeg", listing=True)
+}
+
+
+def lay_out(rgba: np.ndarray, look: Look) -> tuple[Box, Layout]:
+    """The part of an RGBA cut-out that a look shows, and where on the picture that goes."""
+    box, cuts, margin = (0, 0, rgba.shape[1], rgba.shape[0]), UNCUT, 0.0
+    if look.crop:
+        margin = max(look.margin / 100, shadow.REACH * look.shadow)
+        if tight := mask_box(solid := cv2.extractChannel(rgba, 3) > _FAINT):
+            box, cuts = tight, frame_cuts(solid, tight) if look.listing else UNCUT
+    extent = box[2] - box[0], box[3] - box[1]
+    if look.canvas:
+        return box, on_canvas(extent, look.canvas, margin, cuts, look.enlarge)
+    return box, bordered(extent, margin, cuts)
 
 
 def publish(cutout: Image.Image | np.ndarray, look: Look) -> Image.Image:
-    """An RGBA cut-out in a look: RGB if that has a background, otherwise RGBA."""
-    rgba, colour = np.asarray(cutout), look.colour()
-    if look.crop and (box := mask_box(cv2.extractChannel(rgba, 3) > _FAINT)):
-        rgba = rgba[box_slices(box)]
-    if look.canvas and (factor := max(rgba.shape[:2]) // max(look.canvas)) > 1:
+    """An RGBA cut-out in a look: RGB if that has a background, otherwise RGBA.
+
+    The look's `fill`, and the subject that its `listing` chooses, are settled earlier, when the cut-out is made.
+    """
+    whole, colour = np.asarray(cutout), look.colour()
+    box, (size, fitted, corner, *_) = lay_out(whole, look)
+    rgba = whole[box_slices(box)]
+    if (factor := max(rgba.shape[:2]) // max(*size, *fitted)) > 1:
         # Halving is much quicker than a wide Lanczos filter, which then takes the last step.
         rgba = shrink_cutout(rgba, max(rgba.shape[:2]) >> (factor.bit_length() - 1))
-    picture = Image.fromarray(rgba)
-    if colour:
-        flat = Image.new("RGB", picture.size, colour)
-        flat.paste(picture, mask=picture)
-        picture = flat
-    filled = 1 - look.margin / 50 if look.crop else 1.0
-    if look.canvas:
-        size = look.canvas
-        scale = filled * min(size[0] / picture.width, size[1] / picture.height)
-        fitted = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
-        picture = picture.resize(fitted, Image.Resampling.LANCZOS if scale < 1 else Image.Resampling.BICUBIC)
-    else:
-        border = 2 * round(max(picture.size) * (1 / filled - 1) / 2)
-        size = picture.width + border, picture.height + border
-    if size == picture.size:
-        return picture
-    page = Image.new(picture.mode, size, colour or 0)
-    page.paste(picture, ((size[0] - picture.width) // 2, (size[1] - picture.height) // 2))
-    return page
+    picture, shaded = Image.fromarray(rgba), look.shadow and _stands(whole)
+    if colour and not shaded:
+        picture = _flattened(picture, colour)
+    shrinks = fitted[0] * fitted[1] < picture.width * picture.height
+    picture = picture.resize(fitted, Image.Resampling.LANCZOS if shrinks else Image.Resampling.BICUBIC)
+    if size != fitted:
+        page = Image.new(picture.mode, size, 0 if picture.mode == "RGBA" else colour)
+        page.paste(picture, corner)
+        picture = page
+    if shaded:
+        picture = Image.alpha_composite(_floor(picture), picture)
+    return _flattened(picture, colour) if colour and shaded else picture
 
 
-def published_file(cutout: np.ndarray, look: Look) -> bytes:
-    """The file of an RGBA cut-out in a look."""
-    plain = not (look.crop or look.canvas or look.colour())
-    return encode(cutout if plain else publish(cutout, look), look.type, look.quality)
+def published_file(cutout: np.ndarray, look: Look, source_type: str | None = None) -> bytes:
+    """The file of an RGBA cut-out in a look. `source_type` is its photo's."""
+    plain = not (look.crop or look.canvas or look.shadow or look.colour())
+    return encode(cutout if plain else publish(cutout, look), look.type, look.quality, source_type)
+
+
+def _flattened(picture: Image.Image, colour: tuple[int, ...]) -> Image.Image:
+    flat = Image.new("RGB", picture.size, colour)
+    flat.paste(picture, mask=picture)
+    return flat
+
+
+def _stands(rgba: np.ndarray) -> bool:
+    """Whether there is a subject, and it ends above the photo's lower edge."""
+    box = mask_box(solid := cv2.extractChannel(rgba, 3) > _FAINT)
+    return box is not None and not frame_cuts(solid, box)[1][1]
+
+
+def _floor(picture: Image.Image) -> Image.Image:
+    """A clear RGBA picture with the shadow of another's subject."""
+    floor, alpha = Image.new("RGBA", picture.size), np.asarray(picture.getchannel("A"))
+    if box := mask_box(alpha > _FAINT):
+        opacity, border = shadow.contact_shadow(alpha[box_slices(box)])
+        floor.paste((0, 0, 0, 255), (box[0] - border, box[1] - border), opacity)
+    return floor

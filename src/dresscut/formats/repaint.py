@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from dresscut.formats.body import body_parts, part_mask, torso_length
-from dresscut.geometry import box_slices, grown
+from dresscut._util.boxes import box_slices, grown
+from dresscut.formats.body import body_parts, part_mask
 from dresscut.names import check_name
+from dresscut.network.skeleton import torso_length
 from dresscut.result import Segmentation
 
 _UPPER, _LOWER = {"top", "outerwear", "dress", "jumpsuit"}, {"skirt", "pants", "legwear", "belt", "dress", "jumpsuit"}
@@ -24,7 +25,7 @@ def repaint_mask(result: Segmentation, region: str = "upper", person: int = 0) -
     check_name(region, list(CLOTHES), "region")
     parts, whole = body_parts(result, person), np.zeros(result.region_map.shape, np.uint8)
     wearer = result.people[person]
-    room, seam = min(2000, max(1, round(2 * _ROOM * torso_length(wearer)))), max(whole.shape) // 250 | 1
+    room, seam = min(2000, max(1, round(2 * _ROOM * torso_length(wearer.joints)))), max(whole.shape) // 250 | 1
     window = box_slices(grown(wearer.box, room // 2 + seam + 1, whole.shape))
     parts, mask = parts[window], whole[window]
     target = part_mask(parts, CLOTHES[region])

@@ -5,18 +5,19 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import IO, Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
 
-from dresscut.encoding import SUFFIXES, encode
+from dresscut._image.encoding import SUFFIXES, encode
+from dresscut._util.model_files import ModelPaths
 from dresscut.formats import coco, cvat, label_studio, labelme, parsing, repaint, viton, yolo
+from dresscut.formats.cutouts import cut_piece
 from dresscut.formats.publish import Look, published_file
+from dresscut.formats.review import Review, picture_reasons, review
 from dresscut.formats.selection import Piece, merge
-from dresscut.matte import cut_out_pixels
-from dresscut.model_files import ModelPaths
 from dresscut.overlay import overlay
 from dresscut.result import Garment, Segmentation
 
@@ -40,6 +41,23 @@ class Sitting:
     person: int | None
     filtered: bool
     paper_model: ModelPaths
+    expect: str | None = None
+
+    @cached_property
+    def pictures(self) -> list[tuple[bytes, list[str]]]:
+        """The file of each piece's cut-out, and what is amiss with it."""
+
+        def picture(piece: Piece) -> tuple[bytes, list[str]]:
+            cutout = cut_piece(self.result, piece, self.look)
+            data = published_file(cutout.rgba, self.look, self.result.photo.source_type)
+            return data, picture_reasons(self.result, piece, cutout, self.look)
+
+        return [picture(piece) for piece in self.pieces]
+
+    def review(self, pictures: bool) -> Review:
+        """Why a person should look at the pieces' masks, and with `pictures` at their cut-outs."""
+        amiss = [reason for _, reasons in self.pictures for reason in reasons] if pictures else []
+        return review(self.result, self.pieces, self.expect, self.person, amiss)
 
     @property
     def garments(self) -> list[Garment]:
@@ -98,8 +116,7 @@ def _label(piece: Piece) -> str:
 
 def _cutouts(s: Sitting) -> Iterator[File]:
     suffix = SUFFIXES[s.look.type]
-    for piece in s.pieces:
-        data = published_file(cut_out_pixels(s.result.photo, piece.mask(s.result)), s.look)
+    for piece, (data, _) in zip(s.pieces, s.pictures, strict=True):
         name = s.stem + suffix if s.separator is None and len(s.pieces) == 1 else s.name(_label(piece), suffix)
         yield File(name, data, piece.garments, fixed=False)
 
@@ -116,18 +133,20 @@ def _labels(s: Sitting) -> Iterator[File]:
 
 
 def _overlay(s: Sitting) -> Iterator[File]:
-    yield File(s.name("overlay", ".jpg"), encode(overlay(s.result, garments=s.garments), "jpeg"), fixed=False)
+    data = encode(overlay(s.result, garments=s.garments), "jpeg", source_type=s.result.photo.source_type)
+    yield File(s.name("overlay", ".jpg"), data, fixed=False)
 
 
 def _stages(s: Sitting) -> Iterator[File]:
     from dresscut.paper import stages_sheet
 
-    yield File(s.name("stages", ".png"), encode(stages_sheet(s.result.photo, s.paper_model)), fixed=False)
+    data = encode(stages_sheet(s.result.photo, s.paper_model), source_type=s.result.photo.source_type)
+    yield File(s.name("stages", ".png"), data, fixed=False)
 
 
 def _upright_copy(s: Sitting) -> bytes:
     """Tools differ in the files and orientations that they read, so each gets a plain JPEG."""
-    return encode(s.result.photo.rgb, "jpeg", 95)
+    return encode(s.result.photo.rgb, "jpeg", 95, s.result.photo.source_type)
 
 
 def _yolo(s: Sitting) -> Iterator[File]:
@@ -166,14 +185,22 @@ def _viton(s: Sitting) -> Iterator[File]:
         yield File(f"viton-hd/test/{name}", data)
 
 
-def _viton_part(s: Sitting) -> tuple[str, bool, bool]:
-    return s.flat_stem, s.has_person, viton.viton_cloth(s.result, s.person or 0, s.garments) is not None
+def _viton_part(s: Sitting) -> viton.Entry:
+    return viton.viton_entry(s.result, s.flat_stem, s.person or 0, s.garments)
 
 
 def _viton_list(name: str, file: IO[bytes], parts: Parts, classes: Sequence[str]) -> None:
-    photos = list(parts())
-    people, cloths = ([photo[0] for photo in photos if photo[column]] for column in (1, 2))
-    file.write(viton.viton_pairs(people, cloths)[name].encode())
+    file.write(viton.viton_lists([viton.Entry(*part) for part in parts()])[name].encode())
+
+
+def _cvat_part(s: Sitting) -> dict[str, Any]:
+    return {**cvat.cvat_entry(s.result, s.stem, s.garments), "photo": s.photo}
+
+
+def _cvat_archive(file: IO[bytes], parts: Parts, classes: Sequence[str]) -> None:
+    """A part of format 1 has no photo, and keeps its name."""
+    names = cvat.frame_names({part["photo"]: part["name"] for part in parts() if "photo" in part})
+    cvat.write_cvat(file, ({**part, "name": names.get(part.get("photo"), part["name"])} for part in parts()))
 
 
 def _of_classes(text: Callable[[Sequence[str]], str]) -> Finisher:
@@ -198,9 +225,7 @@ FORMATS = {
     ),
     "yolo": Format(_yolo, shared={"yolo/data.yaml": _of_classes(yolo.yolo_yaml)}),
     "labelme": Format(_labelme),
-    "cvat": Format(
-        part=lambda s: cvat.cvat_entry(s.result, s.stem, s.garments), shared={"cvat.zip": _of_parts(cvat.write_cvat)}
-    ),
+    "cvat": Format(part=_cvat_part, shared={"cvat.zip": _cvat_archive}),
     "label-studio": Format(
         lambda s: [File(_label_studio_image(s), _upright_copy(s), ())],
         _label_studio_task,
@@ -213,7 +238,7 @@ FORMATS = {
     "lip": Format(partial(_parse_map, "lip", parsing.lip_map)),
     **{f"tryon-{region}": Format(partial(_repaint, region)) for region in repaint.CLOTHES},
     "viton-hd": Format(
-        _viton, _viton_part, {f"viton-hd/{name}": partial(_viton_list, name) for name in viton.viton_pairs([], [])}
+        _viton, _viton_part, {f"viton-hd/{name}": partial(_viton_list, name) for name in viton.viton_lists([])}
     ),
     "stages": Format(_stages),
 }

@@ -2,12 +2,12 @@
 
 import math
 
-from dresscut.geometry import Box
+from dresscut._util.boxes import Box
 
 PATCH = 16  # input pixels per token
 STRIDE = 2  # input pixels per class logit
-CELL = 8  # input pixels per joint heat and owner vector
-MARGIN = 0.05  # of the subject's longer side, kept around it in a close look
+CELL = 8  # input pixels per joint heat and instance embedding
+MARGIN = 0.05  # of the instance's longer side, kept around it in a crop prediction
 MAX_ASPECT = 5
 
 
@@ -18,8 +18,8 @@ def grid_size(width: float, height: float, tokens: int) -> tuple[int, int]:
     return columns * PATCH, round(tokens / columns) * PATCH
 
 
-def close_up(box: Box, width: int, height: int) -> Box:
-    """The frame of a close look at a subject: its box with a margin, inside a photo of this size."""
+def crop_box(box: Box, width: int, height: int) -> Box:
+    """The frame of a crop prediction at an instance: its box with a margin, inside a photo of this size."""
     x0, y0, x1, y1 = box
     side = max(x1 - x0, y1 - y0)
     dx, dy = (math.ceil(max(MARGIN * side, (side / 3 - extent) / 2)) for extent in (x1 - x0, y1 - y0))

@@ -3,16 +3,16 @@
 import cv2
 import numpy as np
 
-from dresscut.odds import logistic
-from dresscut.resample import resize
+from dresscut._image.resample import resize
+from dresscut._util.numeric import sigmoid
 
 SIDE = 500
 PLAIN_SHARE = 0.9  # of the photo's rim, that must be one smooth wall
 TOLERANCE = 12  # grey levels by which the wall may differ from its fitted shading
 
 
-def product_chance(rgb: np.ndarray) -> np.ndarray | None:
-    """The chance of not being the wall, on a grid over the photo; None unless something stands on a plain wall."""
+def product_probability(rgb: np.ndarray) -> np.ndarray | None:
+    """The probability of not being the wall, on a grid over the photo; None unless something stands on a plain wall."""
     scale = min(SIDE / max(rgb.shape[:2]), 1)
     size = (max(round(rgb.shape[1] * scale), 8), max(round(rgb.shape[0] * scale), 8))
     small = cv2.GaussianBlur(resize(rgb, size), (3, 3), 0).astype(np.float32)
@@ -32,4 +32,8 @@ def product_chance(rgb: np.ndarray) -> np.ndarray | None:
     product = (away > bar).view(np.uint8)
     if not cv2.erode(product, np.ones((2, 2), np.uint8)).any() or np.ptp(cv2.Laplacian(away, -1)) < 4:
         return None  # noise, or a vignette
-    return logistic(np.clip(6 * (away / bar - 1), -6, 6))
+    inner = cv2.erode(product, np.ones((5, 5), np.uint8)).view(bool)
+    flat = np.ptp(small[wall], axis=0).max() < 2 and inner.any()
+    if flat and np.median(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3)))[inner]) == 0:
+        return None  # flat colour on a flat ground, so a drawing such as a shop's placeholder
+    return sigmoid(np.clip(6 * (away / bar - 1), -6, 6))

@@ -1,8 +1,11 @@
-"""The network's file, and one look through it."""
+"""The network's file, and one prediction through it."""
 
+import base64
+import io
 import json
 import threading
-from dataclasses import dataclass
+import zipfile
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,43 +13,56 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from dresscut.cores import SHARE
+from dresscut._image.feature_map import FeatureMap, Head
+from dresscut._image.resample import resize
+from dresscut._util.boxes import Box, box_slices
+from dresscut._util.cores import SHARE
+from dresscut._util.model_files import ModelPaths, model_files, stamp
 from dresscut.errors import DresscutError
-from dresscut.geometry import Box, box_slices
-from dresscut.model_files import stamp
 from dresscut.network.framing import grid_size
-from dresscut.resample import resize
 
 SHIPPED = Path(__file__).parent / "weights" / "network.onnx"
-FORMAT = 1
-METADATA_KEY = "dresscut"
+FORMAT = 2
+METADATA_KEY, HEAD_KEY = "dresscut", "dresscut.head."
 
 _loading = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class Prediction:
     """The network's outputs for the part of a photo in `box`. `training.network.model.Output` describes them.
 
-    `picture` is its input.
+    A network of format 1 does not give the last three.
     """
 
     box: Box
-    picture: np.ndarray
     logits: np.ndarray
     framed: np.ndarray
     joints: np.ndarray
-    owners: np.ndarray
+    embeddings: np.ndarray
     presence: np.ndarray
     features: np.ndarray
     texture: np.ndarray
+    parts: np.ndarray | None = None
+    cloth: np.ndarray | None = None
+    turn: np.ndarray | None = None
 
     @cached_property
-    def chances(self) -> np.ndarray:
+    def probabilities(self) -> np.ndarray:
         """The classes' probabilities, on the grid of `logits`."""
         odds = np.exp(np.maximum(self.logits - self.logits.max(axis=0), -30))
         odds /= odds.sum(axis=0)
         return odds
+
+    def turned(self, quarters: int, shape: tuple[int, ...]) -> "Prediction":
+        """This prediction as it lies in its photo, of this shape, once that is turned anticlockwise."""
+        (x0, y0, x1, y1), (height, width) = self.box, shape[:2]
+        for _ in range(quarters):
+            x0, y0, x1, y1, width, height = y0, width - x1, y1, width - x0, height, width
+        axes = dict.fromkeys(("features", "texture"), (0, 1))
+        axes |= dict.fromkeys(("logits", "framed", "joints", "embeddings", "parts", "cloth"), (-2, -1))
+        grids: dict[str, Any] = {name: np.rot90(getattr(self, name), quarters, axes[name]).copy() for name in axes}
+        return replace(self, box=(x0, y0, x1, y1), **grids)
 
     def to_photo(self, points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Points (x, y last) on a grid of this shape that spans `box`, in the photo's pixels."""
@@ -70,16 +86,32 @@ class Network:
             raise DresscutError(f"{path}: not a network that dresscut train wrote") from error
         if self.settings["format"] > FORMAT:
             raise DresscutError(f"{path}: format {self.settings['format']} needs a later dresscut")
+        if self.settings["format"] == 1:  # it also weighed whether a top and a skirt have one colour
+            self.settings["weights"] = {name: row[:3] + row[4:] for name, row in self.settings["weights"].items()}
 
     @property
     def identity(self) -> str:
         """A name for the weights, which decide what the features mean."""
         return self.settings["identity"]
 
-    def look(self, rgb: np.ndarray, box: Box, tokens: int) -> Look:
+    @cached_property
+    def heads(self) -> dict[str, Head]:
+        """The small models that go with these weights, by name."""
+        stored = self._session().get_modelmeta().custom_metadata_map
+        packed = {key.removeprefix(HEAD_KEY): text for key, text in stored.items() if key.startswith(HEAD_KEY)}
+        if self.settings["format"] == 1:  # its file has none, and these two depend little on the network
+            return {name: load_network().heads[name] for name in ("suggestions", "clicks")}
+        return {name: dict(np.load(io.BytesIO(base64.b64decode(text)))) for name, text in packed.items()}
+
+    def feature_map(self, prediction: Prediction) -> FeatureMap:
+        """What a result keeps of a prediction."""
+        p = prediction
+        return FeatureMap(p.box, p.logits, p.features, p.texture, self.identity, self.heads, p.parts, p.cloth)
+
+    def predict(self, rgb: np.ndarray, box: Box, tokens: int) -> Prediction:
         """Run the network on one part of a photo, resampled to about `tokens` patches."""
         picture = resize(rgb[box_slices(box)], grid_size(box[2] - box[0], box[3] - box[1], tokens))
-        return Look(box, picture, *self._session().run(None, {"rgb": picture}))
+        return Prediction(box, *self._session().run(None, {"rgb": picture}))
 
     def _session(self) -> onnxruntime.InferenceSession:
         """A session's threads are fixed, so there is one for each number of them that is called for."""
@@ -92,13 +124,17 @@ class Network:
                 options.intra_op_num_threads = threads
                 options.enable_mem_pattern = False  # it keeps a plan for each input shape, and shapes vary without end
                 options.log_severity_level = 4
-                options.add_session_config_entry("session.force_spinning_stop", "1")
+                # A thread that spins between operators takes its core from other processes.
+                options.add_session_config_entry("session.intra_op.allow_spinning", "0")
                 self._sessions[threads] = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
             return self._sessions[threads]
 
 
-def load_network(path: Path = SHIPPED) -> Network:
-    """The network in a file, loaded once for all threads until the file changes."""
+def load_network(model: ModelPaths = None) -> Network:
+    """The network among the files that `model` names, or the shipped one; loaded once until its file changes."""
+    path, *others = [file for file in model_files(model) if not zipfile.is_zipfile(file)] or [SHIPPED]
+    if others:
+        raise DresscutError(f"{path} and {others[0]} are both networks; choose one")
     with _loading:
         return _load(path, stamp(path))
 

@@ -6,7 +6,7 @@ on first use, so the light modules here cost their users nothing.
 
 from PIL import Image
 
-from dresscut.model_files import ModelPaths
+from dresscut._util.model_files import ModelPaths
 from dresscut.photo import Photo
 from dresscut.result import Segmentation
 

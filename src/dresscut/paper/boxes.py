@@ -8,8 +8,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from dresscut._image.resample import rescale
 from dresscut.paper.skeleton import ANKLE, CHEST, HEAD, NECK, OTHER_SIDE, PARTS, SHOULDER, both_sides
-from dresscut.resample import rescale
 
 SIDE = 40
 TOP, BOTTOM, BOXES = PARTS, PARTS + 1, PARTS + 2

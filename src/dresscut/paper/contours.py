@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from scipy.special import logit
 
+from dresscut._util.numeric import sigmoid
 from dresscut.contour import Fit, step
-from dresscut.odds import logistic
 from dresscut.paper.boxes import BOTTOM, BOXES, Layout
-from dresscut.paper.fabric import colour_bins, odds_table
+from dresscut.paper.colours import colour_bins, odds_table
 from dresscut.paper.settings import Settings
 from dresscut.paper.skeleton import ANKLE, ELBOW, SHOULDER, WRIST, both_sides
 
@@ -60,13 +60,13 @@ def length_price(layout: Layout, decisions: np.ndarray, settings: Settings) -> n
     Equation 2 is a length too, weighted by 0.5 on the SVMs' frontier and by up to 1 away from it.
     """
     stiffness = layout.blend(_STIFFNESS, np.ones(layout.shape, np.float32), 0.1)
-    return settings.mu * stiffness + settings.frontier * logistic(np.abs(decisions))
+    return settings.mu * stiffness + settings.frontier * sigmoid(np.abs(decisions))
 
 
 def prior(
     layout: Layout, shares: np.ndarray, decisions: np.ndarray, guess: np.ndarray, settings: Settings
 ) -> np.ndarray:
-    """What each pixel gains by being inside, as log odds. The paper has no such term.
+    """What each pixel gains by being inside, as logits. The paper has no such term.
 
     shares: the probability map over the picture. guess: bool, the pixels that give the garment's colours.
     """

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dresscut.paper.fabric import torso_likeness
+from dresscut._image.resample import rescale
+from dresscut.paper.colours import torso_likeness
 from dresscut.paper.hog import CELL, cell_features
 from dresscut.paper.inference import FILTER, Mixture, Placement, best_pose, responses
 from dresscut.paper.presence import portrait
 from dresscut.paper.skeleton import ANKLE, HEAD, PARENTS, PART, PERSON, both_sides
-from dresscut.resample import rescale
 
 OVERHANG = 1  # cells by which a part's centre may lie past the photo's edge
 POSE_WEIGHT = 2.0  # of the mixture's score in the odds of a person, against 1 for the template's
@@ -35,7 +35,7 @@ class Detector(NamedTuple):
 
 
 class Detection(NamedTuple):
-    """centres: 26 x 2 (x, y) in the photo's pixels. side: that of every part's box. score: log odds of a person."""
+    """centres: 26 x 2 (x, y) in the photo's pixels. side: that of every part's box. score: logits of a person."""
 
     centres: np.ndarray
     side: float

@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from dresscut._image.resample import rescale
+from dresscut._image.sheet import BLUE, GREEN, RED, picture_sheet, tinted
 from dresscut.paper.boxes import BOTTOM, TOP, lay_out
 from dresscut.paper.model import Model
 from dresscut.paper.pipeline import Stages, find_person
 from dresscut.paper.skeleton import NECK, OTHER_SIDE
 from dresscut.photo import Photo
-from dresscut.resample import rescale
-from dresscut.sheet import BLUE, GREEN, RED, picture_sheet, tinted
 
 _ZOOM = 2
 

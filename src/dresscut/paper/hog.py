@@ -6,7 +6,7 @@ The colour channels are our addition. Gradients alone hardly tell a hem from a k
 import cv2
 import numpy as np
 
-from dresscut.paper.fabric import colour_bins
+from dresscut.paper.colours import colour_bins
 from dresscut.paper.jit import kernel
 
 CELL = 4
@@ -20,7 +20,7 @@ def cell_features(rgb: np.ndarray, padding: int = 0, likeness: np.ndarray | None
     """Float32, rows x columns x 37, for the 4 x 4 cells of a uint8 image and `padding` more cells on every side.
 
     Channels 0 to 17 are signed orientations, 18 to 26 unsigned ones, 27 to 30 gradient energy, 31 marks the padding.
-    The last channel is each cell's mean in a `fabric.torso_likeness` table, or zero while there is none.
+    The last channel is each cell's mean in a `colours.torso_likeness` table, or zero while there is none.
     """
     rows, columns = rgb.shape[0] // CELL, rgb.shape[1] // CELL
     rgb = np.ascontiguousarray(rgb[: rows * CELL, : columns * CELL])

@@ -1,17 +1,16 @@
 """What is learned beforehand, and its file: plain arrays in an .npz archive."""
 
-import zipfile
-import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from dresscut._util.archives import fault, numbers, read_arrays
+from dresscut._util.files import atomic_file
+from dresscut._util.model_files import ModelPaths, model_files, stamp
 from dresscut.errors import DresscutError
-from dresscut.files import atomic_file
-from dresscut.model_files import ModelPaths, model_files, stamp
-from dresscut.names import CLASSES
+from dresscut.names import CLASSES, NOT_GARMENTS
 from dresscut.paper import presence
 from dresscut.paper.boxes import BOXES, SIDE
 from dresscut.paper.detector import Detector
@@ -23,6 +22,8 @@ from dresscut.paper.skeleton import PARTS
 SHIPPED = Path(__file__).parent / "weights" / "dress.npz"
 FORMAT_VERSION = 1
 _LARGEST = 16 << 20  # bytes once unpacked; a model has under 1 MB
+_REACH = 1e4  # far past any weight, and too small for sums of them to overflow
+_SHARES = ("boxes", "trunk")
 _SHAPES = {
     "filters": (PARTS, TYPES, FILTER, FILTER, CHANNELS),
     "anchors": (PARTS, TYPES, 2),
@@ -67,18 +68,19 @@ def load_model(model: ModelPaths = None) -> Model:
 @lru_cache(maxsize=4)
 def _read(path: Path, _stamp: object) -> Model:
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _LARGEST:
-                raise ValueError("too large")
-        with np.load(path, allow_pickle=False) as file:
-            if (version := int(file["format_version"])) != FORMAT_VERSION:
-                raise DresscutError(f"{path} has model format {version}, and this dresscut reads {FORMAT_VERSION}")
-            item = str(file["item"])
-            arrays = {name: file[name].astype(np.float32).reshape(shape) for name, shape in _SHAPES.items()}
-        if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise ValueError("not finite")
-    except (KeyError, ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise DresscutError(f"{path} is not a model from `dresscut train --method paper`, or is damaged") from error
+        file = read_arrays(path, _LARGEST)
+        if (version := file["format_version"].item()) != FORMAT_VERSION:
+            raise DresscutError(f"{path} has model format {version!r}, and this dresscut reads {FORMAT_VERSION}")
+        if not isinstance(item := file["item"].item(), str) or not item.strip() or item in NOT_GARMENTS:
+            raise ValueError(f"{item!r} cannot name its class")
+        arrays = {
+            name: numbers(file, name, shape, *((0, 1) if name in _SHARES else (-_REACH, _REACH))).astype(np.float32)
+            for name, shape in _SHAPES.items()
+        }
+    except (KeyError, ValueError) as error:
+        raise DresscutError(
+            f"{path} is not a model from `dresscut train --method paper`, or is damaged: {fault(error)}"
+        ) from error
     mixture = Mixture(arrays["filters"], arrays["anchors"], arrays["springs"], arrays["biases"])
     detector = Detector(mixture, arrays["template"], float(arrays["threshold"]))
     return Model(item, detector, ProbabilityMap(arrays["boxes"], float(arrays["trunk"])))

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from dresscut._util.numeric import sigmoid
 from dresscut.errors import DresscutError
-from dresscut.odds import logistic
 from dresscut.paper import contours, svm
 from dresscut.paper.boxes import Layout, lay_out
 from dresscut.paper.descriptor import describe
@@ -19,7 +19,7 @@ from dresscut.paper.skeleton import JOINT_PARTS
 from dresscut.photo import Photo
 from dresscut.result import Pose, Region, Segmentation
 
-_TOLD = 5.0  # added to the log odds of a person when the caller expects the garment
+_TOLD = 5.0  # added to the logits of a person when the caller expects the garment
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ def find_person(photo: Photo, model: Model, expect: str | None = None) -> Detect
 
 
 def cut(photo: Photo, model: Model, expect: str | None = None, grabcut: bool = False) -> Segmentation:
-    """The model's garment on the main person. Its score is the chance that a person is there, whatever they wear."""
+    """The model's garment on the main person. Its score is the probability that anybody is there."""
     size = photo.rgb.shape[:2]
     found = find_person(photo, model, expect)
     if found is None:
@@ -84,5 +84,5 @@ def cut(photo: Photo, model: Model, expect: str | None = None, grabcut: bool = F
     mask = grab_cut(layout) if grabcut else Stages(layout, model.probability).second
     joints = found.centres[JOINT_PARTS]
     pose = Pose(joints, ((joints >= 0) & (joints < size[::-1])).all(axis=1))
-    region = Region(model.item, float(logistic(found.score)), 0)
+    region = Region(model.item, float(sigmoid(found.score)), 0)
     return Segmentation(photo, layout.enlarge(mask, size).view(np.uint8), [region], [pose], model.classes)

@@ -7,9 +7,9 @@ template of the head and chest, laid over the pose that it found, does much bett
 import cv2
 import numpy as np
 
+from dresscut._image.resample import rescale
 from dresscut.paper.hog import CELL, cell_features
 from dresscut.paper.skeleton import HEAD, NECK, PART, SHOULDER, both_sides
-from dresscut.resample import rescale
 
 ROWS, COLUMNS = 18, 14
 _ABOVE = 7  # of the rows are above the neck

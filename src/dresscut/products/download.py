@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import os
+import re
 import threading
 import time
 from concurrent.futures import Future
 from contextlib import closing, suppress
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dresscut._util.files import write_atomic
 from dresscut.errors import DresscutError
-from dresscut.files import write_atomic
 from dresscut.photo import read_photo
 
 if TYPE_CHECKING:
@@ -22,20 +25,33 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 100 * 2**20
 MAX_SECONDS = 60.0
+MAX_WAIT = 60.0  # seconds for which a server's Retry-After is waited out
 
 _SILENCE = 15.0  # seconds without a byte
 _MOST_REQUESTS = 8
 _PAUSES = (0.5, 2.0)  # before a busy server is asked again
-_BUSY = (429, 502, 503, 504)
+_BUSY = (408, 429, 500, 502, 503, 504)
+_GONE = (404, 410)
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 _Answer = tuple[bytes, dict[str, str]] | None  # a file and its conditions, or None if it is unchanged
+
+_resting: dict[str, float] = {}  # by host, the time on the monotonic clock until which it asked to be left alone
+
+
+class Gone(DresscutError):
+    """The server says that there is no picture at a URL."""
+
+
+class _Busy(DresscutError):
+    """A failure that may pass."""
 
 
 def download(url: str, folder: Path | None = None) -> Path:
     """The cached file of a URL. Only a whole, readable photo enters the cache.
 
-    At a file's first use on each `day`, the server is asked whether it has changed. If that fails, the copy serves.
+    At a file's first use on each `day`, the server is asked whether it has changed. If that fails, the copy serves,
+    unless the answer is that the picture is `Gone`.
     """
     if folder is None:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dresscut" / "downloads"
@@ -47,8 +63,14 @@ def download(url: str, folder: Path | None = None) -> Path:
         conditions = {}
         with suppress(OSError, ValueError):
             conditions = json.loads(path.with_suffix(".json").read_bytes())
-        with suppress(DresscutError):
+        try:
             _store(url, path, conditions)
+        except Gone:
+            path.unlink(missing_ok=True)
+            path.with_suffix(".json").unlink(missing_ok=True)
+            raise
+        except DresscutError:
+            pass
     return path
 
 
@@ -59,7 +81,7 @@ def day(seconds: float | None = None) -> str:
 
 def _store(url: str, path: Path, conditions: dict[str, str]) -> None:
     """Beside the file go the headers with which to ask whether it has changed."""
-    if (answer := _fetch_in_time(url, conditions)) is None:
+    if (answer := _fetch_patiently(url, conditions)) is None:
         path.touch()
         return
     data, conditions = answer
@@ -73,6 +95,44 @@ def _client() -> httpx.Client:
     import httpx
 
     return httpx.Client(headers={"User-Agent": "dresscut"}, timeout=_SILENCE)
+
+
+def _fetch_patiently(url: str, conditions: dict[str, str]) -> _Answer:
+    for pause in _PAUSES:
+        _wait_for_host(url)
+        with suppress(_Busy):
+            return _fetch_in_time(url, conditions)
+        if _rest_left(url) < pause:
+            time.sleep(pause)
+    _wait_for_host(url)
+    return _fetch_in_time(url, conditions)
+
+
+def _wait_for_host(url: str) -> None:
+    """A Retry-After holds for all of a host's pictures."""
+    if (seconds := _rest_left(url)) > MAX_WAIT:
+        raise DresscutError(f"cannot download {url}: the server asks to wait {seconds:.0f} seconds; run again later")
+    time.sleep(max(seconds, 0))
+
+
+def _rest_left(url: str) -> float:
+    return _resting.get(_host(url), -math.inf) - time.monotonic()
+
+
+def _host(url: str) -> str:
+    return url.partition("//")[2].partition("/")[0].lower()
+
+
+def _retry_after(response: httpx.Response) -> float:
+    """The header gives seconds, or a date on the server's own clock."""
+    text = response.headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", text):
+        return float(text)
+    with suppress(ValueError, OverflowError):
+        then, now = parsedate_tz(text), parsedate_tz(response.headers.get("Date", ""))
+        if then:
+            return mktime_tz(then) - (mktime_tz(now) if now else time.time())
+    return 0.0
 
 
 def _fetch_in_time(url: str, conditions: dict[str, str]) -> _Answer:
@@ -100,7 +160,7 @@ def _fetch_in_time(url: str, conditions: dict[str, str]) -> _Answer:
 
 
 def _fetch(url: str, conditions: dict[str, str], given_up: threading.Event) -> _Answer:
-    request, pauses = _client().build_request("GET", url, headers=conditions), list(_PAUSES)
+    request = _client().build_request("GET", url, headers=conditions)
     for _ in range(_MOST_REQUESTS):  # redirects are followed here, since httpx would read their bodies without limit
         with closing(_client().send(request, stream=True)) as response:
             if response.is_success:
@@ -108,11 +168,17 @@ def _fetch(url: str, conditions: dict[str, str], given_up: threading.Event) -> _
                 return _body(response, given_up), found
         if conditions and response.status_code == 304:
             return None
-        if response.next_request is not None:
-            request = response.next_request
-        elif response.status_code not in _BUSY or not pauses or given_up.wait(pauses.pop(0)):
-            raise ValueError(f"the server answered {response.status_code} {response.reason_phrase}")
+        if response.next_request is None:
+            raise _refusal(url, response)
+        request = response.next_request
     raise ValueError("it redirects too often")
+
+
+def _refusal(url: str, response: httpx.Response) -> DresscutError:
+    kind = Gone if response.status_code in _GONE else _Busy if response.status_code in _BUSY else DresscutError
+    if kind is _Busy and (seconds := _retry_after(response)) > max(_rest_left(url), 0):
+        _resting[_host(url)] = time.monotonic() + seconds
+    return kind(f"cannot download {url}: the server answered {response.status_code} {response.reason_phrase}")
 
 
 def _body(response: httpx.Response, given_up: threading.Event) -> bytes:

@@ -1,64 +1,67 @@
 """Shopify's product CSV, in which the rows after a handle's first add variants and images."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import quote
 
-from dresscut.products.columns import Fields, first, is_available, split_images
+from dresscut.products.columns import Entry, Fields, field_of, first, position
+from dresscut.products.variants import fold, option_columns
 
-_OPTIONS = {"colour": ("color", "colour", "farbe", "couleur", "colore", "kleur", "cor"), "size": ("size",)}
-
-
-def shopify_products(rows: list[Fields], by_colour: bool, shop_url: str | None) -> Iterator[Fields]:
-    """One handle's rows as the fields of a plain list: one product, or one for each colour with a photo of its own."""
-    head = next((row for row in rows if "title" in row), rows[0])
-    handle = first(head, "handle")
-    pictured = sorted((row for row in rows if "image" in row), key=_position)
-    images = split_images(cell for row in pictured for cell in row["image"])
-    variants = [row for row in rows if row.keys() & {"price", "id", "option1_value", "variant_image"}] or [head]
-    listed = first(head, "status").casefold() not in ("draft", "archived") and is_available(first(head, "published"))
-
-    def option(row: Fields, name: str) -> str:
-        numbers = (n for n in "123" if first(head, f"option{n}_name").casefold() in _OPTIONS[name])
-        return first(row, f"option{next(numbers, '')}_value")
-
-    def product(id: str, rows: list[Fields], images: list[str]) -> Fields:
-        on_sale = [row for row in rows if _in_stock(row)]
-        colours, sizes = ([*dict.fromkeys(filter(None, (option(row, name) for row in rows)))] for name in _OPTIONS)
-        return {
-            "id": [id],
-            "group": [handle],
-            "title": [first(head, "title")],
-            "link": [f"{shop_url.rstrip('/')}/products/{handle}" if shop_url else first(head, "link")],
-            "price": [first((on_sale or rows)[0], "price")],
-            "availability": ["yes" if listed and on_sale else "no"],
-            "colour": [", ".join(colours)],
-            "size": [", ".join(sizes)],
-            "category": head.get("category", []),
-            "image": images,
-        }
-
-    colours: dict[str, list[Fields]] = {}
-    for row in variants:
-        colours.setdefault(option(row, "colour"), []).append(row)
-    own = {colour: _variant_images(rows) for colour, rows in colours.items()}
-    if by_colour and len({tuple(images) for images in own.values() if images}) > 1:
-        # The export does not say which colour its other photos show, so only a colour without its own gets them.
-        taken = set(_variant_images(variants))
-        spare = [image for image in images if image not in taken]
-        for colour, rows in colours.items():
-            if photos := own[colour] or spare:
-                yield product(f"{handle}/{colour}", rows, photos)
-    else:
-        yield product(handle, variants, images + _variant_images(variants))
+_OWN_COLUMNS = re.compile(r"url_handle|image_src|product_image_url|body_html|variant_.*|option_?1_.*")
+_OF_A_VARIANT = {"price", "id", "option_value_1", "variant_image"}
+# Shopify's category metafield holds colours and patterns alike.
+_PATTERNS = re.compile(
+    r"floral|strip|dot|check|plaid|tartan|animal|leopard|camo|geometric|paisley|abstract|solid", re.I
+)
 
 
-def _variant_images(rows: list[Fields]) -> list[str]:
-    return [*dict.fromkeys(split_images(first(row, "variant_image") for row in rows))]
+def is_shopify(keys: Sequence[str]) -> bool:
+    """A column named "handle" is not enough: bags have handles too."""
+    return "handle" in map(field_of, keys) and any(map(_OWN_COLUMNS.fullmatch, keys))
 
 
-def _position(row: Fields) -> float:
-    return float(text) if (text := first(row, "position")).isdecimal() else float("inf")
+def shopify_entries(
+    entries: Iterable[Entry], keys: Sequence[str], by_colour: bool, shop_url: str | None
+) -> Iterator[Entry]:
+    """The products of an export's rows."""
+    handles: dict[str, list[Entry]] = {}
+    titled: dict[str, Entry] = {}
+    for entry in entries:
+        handle, problem = first(entry.fields, "handle"), entry.problem
+        if not problem and handle and "title" in entry.fields:
+            earlier = titled.setdefault(handle, entry)
+            if earlier.fields["title"] != entry.fields["title"]:
+                problem = f"row {earlier.rows[0]} has the same handle and another title"
+        if problem or not handle:
+            yield Entry(entry.rows, {"id": [handle]}, problem or "it has no handle")
+        else:
+            handles.setdefault(handle, []).append(entry)
+    names_tracker = "tracker" in map(field_of, keys)
+    for handle, rows in handles.items():
+        head = titled.get(handle, rows[0]).fields
+        options = option_columns(head)
+        variants = [
+            Entry(row.rows, _variant(row.fields, options, names_tracker))
+            for row in rows
+            if not _OF_A_VARIANT.isdisjoint(row.fields)
+        ]
+        images = [
+            cell for fields in sorted((row.fields for row in rows), key=position) for cell in fields.get("image", [])
+        ]
+        article = _traits(first(head, "colour_pattern")) | head | {"id": [handle], "group": [handle], "image": images}
+        if shop_url:
+            article["link"] = [f"{shop_url}/products/{quote(handle)}"]
+        yield from fold(Entry(tuple(row.rows[0] for row in rows), article), variants, by_colour)
 
 
-def _in_stock(row: Fields) -> bool:
-    sells_anyway = "tracker" not in row or first(row, "policy").casefold() in ("continue", "true")
-    return sells_anyway or is_available(first(row, "quantity"))
+def _variant(row: Fields, options: dict[str, str], names_tracker: bool) -> Fields:
+    """Status and publication belong to the whole product. Stock that is not tracked never runs out."""
+    fields = row | {trait: row.get(field, []) for trait, field in options.items()}
+    fields |= {"image": row.get("variant_image", []), "status": [], "published": []}
+    return fields | {"quantity": []} if names_tracker and "tracker" not in row else fields
+
+
+def _traits(metafield: str) -> Fields:
+    values = [value.strip() for value in re.split("[;,]", metafield) if value.strip()]
+    patterns = [value for value in values if _PATTERNS.search(value)]
+    return {"pattern": [", ".join(patterns)], "colour": [", ".join(v for v in values if not _PATTERNS.search(v))]}

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from dresscut.web.settings import MEGABYTE, Settings
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_JSON_BYTES = MEGABYTE
+_JSON_BYTES = 4 * MEGABYTE
 
 
 def failure(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:

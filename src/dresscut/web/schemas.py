@@ -1,83 +1,8 @@
-"""The requests and answers of the API, from which its OpenAPI document is made."""
+"""The answers of the API, for its OpenAPI document."""
 
-from typing import Annotated, Literal
+from typing import Any, Literal
 
-from fastapi import UploadFile
-from pydantic import BaseModel, ConfigDict, Field
-
-MOST_EDITS = 200
-
-
-class _Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
-
-
-class UploadForm(_Request):
-    file: UploadFile = Field(description="The photo")
-    expect: str | None = Field(None, description="A class that the photo is known to show")
-
-
-class SearchOptions(_Request):
-    k: int = Field(5, ge=1, le=100, description="The most products for each garment")
-    min_score: float = Field(0, ge=0, le=1, description="Leave out matches that score less")
-    thumbnails: bool = Field(False, description="Give each match's thumbnail as a data: URL")
-
-
-class SegmentForm(UploadForm):
-    keep: bool = Field(False, description="Hold the result in memory for /api/results, and give its `id`")
-
-
-class CutoutForm(UploadForm):
-    item: list[str] = Field([], description='Classes, "garments" or "person". Default: `expect`, or else "garments"')
-    person: int | None = Field(None, ge=0, description="Keep only what this person wears, counted from 0")
-    crop: bool = Field(False, description="Crop to the cut-out")
-
-
-class SuggestForm(UploadForm, SearchOptions):
-    item: list[str] = Field([], description="Suggest only for these classes")
-
-
-class ClickEdit(_Request):
-    """Adds to a garment at a pixel of the upright photo, or removes from it."""
-
-    action: Literal["add", "remove"]
-    garment: int = Field(description="The garment's `id`")
-    x: float
-    y: float
-
-
-class NewEdit(_Request):
-    """Starts a garment that was missed, at a pixel."""
-
-    action: Literal["new"]
-    label: str
-    x: float
-    y: float
-
-
-class RenameEdit(_Request):
-    """Gives a garment another class."""
-
-    action: Literal["rename"]
-    garment: int
-    label: str
-
-
-Edit = Annotated[ClickEdit | NewEdit | RenameEdit, Field(discriminator="action")]
-
-
-class Edits(_Request):
-    edits: list[Edit] = Field([], max_length=MOST_EDITS, description="Every edit so far. To undo, leave out the last")
-
-
-class KeptCutout(Edits):
-    garment: int
-    crop: bool = False
-    longest: int | None = Field(None, ge=16, description="Shrink until neither side is longer")
-
-
-class KeptSuggest(Edits, SearchOptions):
-    garment: int
+from pydantic import BaseModel, Field
 
 
 class Rle(BaseModel):
@@ -93,23 +18,27 @@ class Product(BaseModel):
     title: str | None
     link: str | None = Field(description="Null unless it is an http or https link")
     price: str | int | float | None
+    attributes: dict[str, str]
     thumbnail: str | None = None
 
 
 class _Garment(BaseModel):
     label: str
     score: float
+    quality: float = Field(description="From 0 to 1: the expected IoU of its outline")
     person: int | None
     box: tuple[int, int, int, int] = Field(description="x0, y0, x1, y1 in the upright photo, far edges excluded")
+    attributes: dict[str, str] = Field(description="Of colour, pattern, length, sleeves and shape, those that show")
 
 
 class SegmentedGarment(_Garment):
-    segmentation: Rle
+    segmentation: Rle | None = Field(None, description="Left out if `masks` is false")
     id: int | None = Field(None, description="In a kept result: a number that edits do not change")
     outline: str | None = Field(None, description="In a kept result: an SVG path, to be filled by the even-odd rule")
 
 
 class SuggestedGarment(_Garment):
+    point: tuple[int, int] = Field(description="A pixel well inside the garment, for a mark")
     matches: list[Product]
 
 
@@ -125,16 +54,38 @@ class Segmented(_Record):
     garments: list[SegmentedGarment]
     id: str | None = Field(None, description="Of a kept result")
     classes: list[str] | None = Field(None, description="In a kept result: the names that a garment can have")
+    tidies: bool | None = Field(None, description="In a kept result: whether its listing is tidied until it is edited")
+    changed: bool | None = Field(None, description="After edits: whether the last one changed anything")
+    edited: int | None = Field(None, description="After edits: the `id` of the garment that the last one was made on")
 
 
 class Suggested(_Record):
     garments: list[SuggestedGarment]
 
 
+class Review(BaseModel):
+    review: list[str] = Field(description="Short codes, the gravest first. An empty list means fit to publish")
+    texts: dict[str, str] = Field(description="A sentence for each of them")
+
+
+class Found(BaseModel):
+    matches: list[Product]
+
+
+class Options(BaseModel):
+    classes: list[str] = Field(description="The names that a garment can have")
+    look: dict[str, Any] = Field(description="The options of a cut-out, with their defaults")
+    presets: dict[str, dict[str, Any]] = Field(description="Those options as each preset sets them")
+    types: list[str] = Field(description="The file types of cut-outs")
+    filters: dict[str, list[str]] = Field(description="The attributes that `where` takes, with their values")
+    max_upload: int = Field(description="The most bytes in one request")
+
+
 class Health(BaseModel):
     status: Literal["ok"]
     version: str
     catalog: bool = Field(description="Whether the service has a catalogue to suggest from")
+    rebuilding: int | None = Field(description="While the catalogue is being rebuilt, the percentage that is done")
 
 
 class Failure(BaseModel):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dresscut._util.model_files import ModelPaths
 from dresscut.errors import DresscutError
-from dresscut.model_files import ModelPaths
 
 MEGABYTE = 1_000_000
 

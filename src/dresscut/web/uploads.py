@@ -4,10 +4,12 @@ import sys
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Form, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from starlette.datastructures import FormData
 from starlette.formparsers import MultiPartException, MultiPartParser
+
+MULTIPART = Form(media_type="multipart/form-data")
 
 
 class _MemoryParser(MultiPartParser):

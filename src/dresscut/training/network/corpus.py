@@ -1,145 +1,153 @@
-"""Which training photos there are, which are set aside, and how often each is drawn."""
+"""The training photos, prepared once for quick loading, and how often each is drawn."""
 
-import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image
 
-from dresscut.dataset import IGNORE, Example, read_label_map
+from dresscut._image.resample import shrink
+from dresscut._util.boxes import box_slices, mask_box
+from dresscut._util.cores import usable_cores
+from dresscut._util.files import atomic_file
+from dresscut.dataset import Example
 from dresscut.errors import DresscutError
-from dresscut.files import atomic_file
-from dresscut.names import CLASSES, GARMENTS
+from dresscut.names import BODY_PARTS
+from dresscut.network.instances import main_pieces
+from dresscut.network.skeleton import nearest_parts, torso_length
+from dresscut.parallel import thread_map
 from dresscut.photo import read_photo
-from dresscut.resample import resize
-from dresscut.training.network.figures import ID, Figure, no_joints
+from dresscut.training.labels.store import ID, LabelStore, kind
+from dresscut.training.network.figures import Figure, no_joints, swatch
 
 LONGEST_SIDE = 900
 # How much more often than others a worn photo with this class is drawn.
-EMPHASIS = {"dress": 3.5, "jumpsuit": 3.0, "skirt": 2.0, "scarf": 2.0, "hat": 1.3, "legwear": 1.3}
-# How often a photo is drawn, by what it comes with.
-RATE = {"labels": 1.0, "mask": 0.8, "tags": 0.45, "product": 0.4, "nothing": 1.0}
-
-
-def kind(example: Example) -> str:
-    """What a photo comes with: one of the keys of `RATE`."""
-    if example.labels:
-        return "labels"
-    if example.subject == "nothing":
-        return "nothing"
-    if example.tags:
-        return "tags"
-    if example.subject not in GARMENTS:
-        raise DresscutError(
-            f"{example.image} has no label map, so index.csv must give it tags, or a subject that is 'nothing' or one "
-            f"of {', '.join(GARMENTS)}"
-        )
-    return "mask" if example.mask else "product"
-
-
-def is_set_aside(example: Example) -> bool:
-    """Whether a photo is kept out of training, to choose settings and calibrate scores on. The id decides."""
-    return zlib.crc32(example.id.encode()) % 100 < (20 if example.tags else 9)
-
-
-def certain_tags(example: Example) -> set[str] | None:
-    """A photo's tags, or None if "dress" stands beside a garment that suggests that it means a skirt."""
-    tags = set(example.tags)
-    return None if "dress" in tags and tags & {"top", "skirt", "pants"} else tags
-
-
-def builtin_labels(example: Example) -> np.ndarray:
-    """An example's label map in the built-in ids. Classes of other names are ignored."""
-    assert example.labels
-    table = np.full(256, IGNORE, np.uint8)
-    table[: len(example.classes)] = [ID.get(name, IGNORE) for name in example.classes]
-    return table[example.labels()]
-
-
-@dataclass
-class _Entry:
-    example: Example
-    made: Path | None  # labels that a model made for it
-    weight: float = 0.0
-
-    def load(self) -> Figure:
-        example, source = self.example, kind(self.example)
-        rgb = read_photo(example.image).rgb
-        if source == "labels":
-            labels = builtin_labels(example)
-        elif self.made is None:
-            labels = np.zeros(rgb.shape[:2], np.uint8)
-        else:
-            labels = read_label_map(self.made, len(CLASSES))
-        if labels.shape != rgb.shape[:2]:
-            raise DresscutError(
-                f"{example.image} is {rgb.shape[1::-1]} pixels, but its labels are {labels.shape[::-1]}"
-            )
-        worn = bool(np.isin(labels, (ID["skin"], ID["hair"])).any()) or example.joints is not None
-        joints = example.joints if worn else no_joints()
-        if (scale := LONGEST_SIDE / max(labels.shape)) < 1:
-            size = (max(round(rgb.shape[1] * scale), 1), max(round(rgb.shape[0] * scale), 1))
-            rgb, labels = resize(rgb, size), cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
-            joints = None if joints is None else joints * scale
-        return Figure(rgb, labels, joints, worn)
+EMPHASIS = {"dress": 2.3, "jumpsuit": 3.5, "skirt": 1.7, "scarf": 1.8, "belt": 1.4, "hat": 1.2, "legwear": 1.3}
+# How often a photo is drawn, by what it comes with. Small tagged photos give the teachers little to go by.
+RATE = {"labels": 1.0, "mask": 2.0, "tags": 1.5, "small tags": 0.5, "subject": 3.0, "product": 0.7, "nothing": 1.6}
+PIECES = ("cloth", "scenery", "bag", "hair", "arm")
 
 
 class Corpus:
-    """The photos that have labels: their own, or those that a model has written under `made`."""
+    """The photos that have labels: their own, or those in `store`. `folder` keeps them as they are prepared."""
 
-    def __init__(self, examples: Sequence[Example], made: Path) -> None:
-        self._entries: list[_Entry] = []
-        posed, cloth, scenery = [], [], []
-        for example in examples:
-            source, file = kind(example), made_file(made, example)
-            if source not in ("labels", "nothing") and not file.exists():
-                continue
-            entry = _Entry(example, file if file.exists() else None)
-            figure = entry.load()
-            areas = np.bincount(figure.labels.ravel(), minlength=256)
-            if source != "nothing" and not areas[1:IGNORE].any():
-                continue
-            emphasis = max([1.0, *(factor for name, factor in EMPHASIS.items() if areas[ID[name]] and figure.worn)])
-            entry.weight = RATE[source] * emphasis
-            self._entries.append(entry)
-            posed.append(example.joints is not None)
-            cloth.append(areas[ID["top"] : ID["legwear"]].max() > 10_000)
-            scenery.append({"nothing": 8, "labels": 1}.get(source, 0) / entry.weight)
-        if not self._entries:
-            raise DresscutError("no photo has labels to train on")
-        self.has_joints = any(posed)
-        self._posed, self._cloth, self._scenery = np.array(posed), np.array(cloth), np.array(scenery)
+    def __init__(self, examples: Sequence[Example], store: LabelStore, folder: Path) -> None:
+        def prepared(example: Example) -> dict[str, Any] | None:
+            if not (file := folder / store.path(example, ".figure").name).exists():
+                if (figure := _figure(example, store)) is None:
+                    return None
+                with atomic_file(file) as stream:
+                    np.savez(stream, allow_pickle=False, **_packed(figure))
+            with np.load(file) as arrays:
+                entry = {name: arrays[name] for name in ("areas", "worn", "whole")}
+                return entry | {"file": file, "names": arrays.files, "example": example}
+
+        entries = [entry for entry in thread_map(prepared, examples, min(usable_cores(), 8)) if entry]
+        self.examples: list[Example] = [entry["example"] for entry in entries]
+        self._files = [entry["file"] for entry in entries]
+        self._weights = np.array([_weight(entry["example"], entry["areas"], entry["worn"]) for entry in entries])
+        self._whole = np.array([entry["whole"] for entry in entries])
+        self._pieces = {name: [entry["file"] for entry in entries if name in entry["names"]] for name in PIECES}
+        self._pieces["scenery"] += [entry["file"] for entry in entries if not entry["areas"][1:].any()] * 7
+        self._looks = _centred([store.embeddings(example) for example in self.examples])
+        self.areas = sum((entry["areas"] for entry in entries), np.zeros(256, int))
+        self.has_groups = bool(self._whole.any())
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._files)
 
-    def draw(self, rng: np.random.Generator, among: np.ndarray | float = 1.0) -> Figure:
-        """A random figure; `among` multiplies the chances."""
-        chances = np.array([entry.weight for entry in self._entries]) * (among if np.any(among) else 1.0)
-        return self._entries[rng.choice(len(chances), p=chances / chances.sum())].load()
+    def __getitem__(self, index: int) -> Figure:
+        with np.load(self._files[index]) as arrays:
+            rgb, labels, parts = (_decoded(arrays[name]) for name in ("rgb", "labels", "parts"))
+            return Figure(rgb, labels, parts, arrays.get("joints"), bool(arrays["worn"]), self._looks[index])
 
-    def draw_posed(self, rng: np.random.Generator) -> Figure:
-        """A person whose joints are known."""
-        return self.draw(rng, self._posed)
+    def draw(self, rng: np.random.Generator, whole: bool = False) -> Figure:
+        """A random figure; with `whole`, a person in full whose joints are known."""
+        weights = self._weights * (self._whole if whole else 1)
+        return self[rng.choice(len(weights), p=weights / weights.sum())]
 
-    def draw_cloth(self, rng: np.random.Generator) -> Figure:
-        """A figure with a large garment to take fabric from."""
-        return self.draw(rng, self._cloth)
-
-    def draw_scenery(self, rng: np.random.Generator) -> Figure:
-        """A figure whose background can stand behind another."""
-        return self.draw(rng, self._scenery)
-
-
-def made_file(folder: Path, example: Example) -> Path:
-    """Where the labels that a model makes for a photo are kept. Photos of two sets may share an id."""
-    return folder / f"{example.image.stem}-{zlib.crc32(str(example.image.resolve()).encode()):08x}.png"
+    def draw_piece(self, name: str, rng: np.random.Generator) -> np.ndarray | None:
+        """One of `PIECES` from a random photo that has it: RGB for cloth and scenery, and otherwise RGBA."""
+        if not (files := self._pieces[name]):
+            return None
+        with np.load(files[rng.integers(len(files))]) as arrays:
+            return _decoded(arrays[name])
 
 
-def save_made(folder: Path, example: Example, labels: np.ndarray) -> None:
-    """Keep a label map that a model made."""
-    with atomic_file(made_file(folder, example)) as file:
-        Image.fromarray(labels).save(file, "PNG")
+def _weight(example: Example, areas: np.ndarray, worn: bool) -> float:
+    source = kind(example)
+    if source != "nothing" and not worn:
+        return RATE["product"]
+    rate = RATE["small tags" if source == "tags" and areas.sum() < 300_000 else source]
+    return rate * max([1.0, *(factor for name, factor in EMPHASIS.items() if areas[ID[name]])])
+
+
+def _figure(example: Example, store: LabelStore) -> Figure | None:
+    rgb = read_photo(example.image).rgb
+    labels = np.zeros(rgb.shape[:2], np.uint8) if kind(example) == "nothing" else store.labels(example)
+    if labels is None:
+        return None
+    if labels.shape != rgb.shape[:2]:
+        raise DresscutError(f"{example.image} is {rgb.shape[1::-1]} pixels, but its labels are {labels.shape[::-1]}")
+    rgb = shrink(rgb, LONGEST_SIDE)
+    joints = None if example.joints is None else example.joints * len(rgb) / len(labels)
+    labels = cv2.resize(labels, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    figure = Figure(rgb, labels, np.zeros_like(labels), no_joints(), False)
+    if joints is None and not figure.has("skin", "hair").any():
+        return figure
+    if joints is None or not _on_body(joints, figure.silhouette):
+        return Figure(rgb, labels, figure.parts, None, True)
+    for mask, bare in ((figure.has("skin"), True), (figure.has("shoes", "legwear"), False)):
+        if mask.any():
+            parts, sure = nearest_parts(mask, joints, bare)
+            np.copyto(figure.parts, parts + 1, where=mask & sure)
+    return Figure(rgb, labels, figure.parts, joints, True)
+
+
+def _on_body(joints: np.ndarray, silhouette: np.ndarray) -> bool:
+    """Whether joints, which a model may have labelled, lie on this person. Those outside the photo do not count."""
+    x, y = joints[((joints >= 0) & (joints < silhouette.shape[::-1])).all(axis=1)].astype(int).T
+    away = cv2.distanceTransform((~silhouette).view(np.uint8), cv2.DIST_L2, 3)[y, x]
+    return len(x) > 0 and bool(np.mean(away < 0.1 * torso_length(joints)) >= 0.84)
+
+
+def _packed(figure: Figure) -> dict[str, Any]:
+    areas = np.bincount(figure.labels.ravel(), minlength=256)
+    arrays = {"rgb": _encoded(figure.rgb), "labels": _encoded(figure.labels), "parts": _encoded(figure.parts)}
+    whole = bool(figure.worn) and figure.joints is not None and figure.is_clean and not figure.cut_sides.any()
+    arrays |= {"areas": areas, "worn": np.array(figure.worn), "whole": np.array(whole)}
+    if figure.joints is not None:
+        arrays["joints"] = figure.joints
+    if areas[ID["top"] : ID["legwear"]].max() > 10_000:
+        arrays["cloth"] = _encoded(swatch(figure))
+    x0, _, x1, _ = mask_box(figure.labels > 0) or (figure.rgb.shape[1], 0, figure.rgb.shape[1], 0)
+    if (strip := max(figure.rgb[:, :x0], figure.rgb[:, x1:], key=np.size)).shape[1] > 0.15 * len(strip) or not areas[
+        1:
+    ].any():
+        arrays["scenery"] = _encoded(shrink(np.ascontiguousarray(strip), 512))
+    arm = [BODY_PARTS.index(name) + 1 for name in ("left arm", "left hand")]
+    for name, mask in {"bag": figure.has("bag"), "hair": figure.has("hair"), "arm": np.isin(figure.parts, arm)}.items():
+        if figure.is_clean and mask.sum() > 2500 and (box := mask_box(mask := main_pieces(mask))):
+            rgba = np.dstack([figure.rgb, mask * np.uint8(255)])[box_slices(box)]
+            arrays[name] = _encoded(shrink(rgba, 200))
+    return arrays
+
+
+def _encoded(image: np.ndarray) -> np.ndarray:
+    if image.shape[2:] != (3,):
+        return cv2.imencode(".png", image)[1]
+    options = [cv2.IMWRITE_JPEG_QUALITY, 96, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    return cv2.imencode(".jpg", image[..., ::-1], options)[1]
+
+
+def _decoded(data: np.ndarray) -> np.ndarray:
+    image = np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.shape[2:] == (3,) else image
+
+
+def _centred(looks: list[dict[str, np.ndarray]]) -> list[dict[str, np.ndarray]]:
+    """What all garments' embeddings have in common is nothing to learn."""
+    vectors = [vector for found in looks for vector in found.values()]
+    mean = np.mean(vectors, axis=0) if vectors else 0
+    return [{name: vector - mean for name, vector in found.items()} for found in looks]

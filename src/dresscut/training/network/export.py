@@ -1,11 +1,14 @@
 """From the trained network to the int8 ONNX file."""
 
+import base64
 import copy
 import hashlib
+import io
 import json
 import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +18,29 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
-from dresscut.files import write_atomic
-from dresscut.network.session import FORMAT, METADATA_KEY
+from dresscut._image.feature_map import Head
+from dresscut.network.session import FORMAT, HEAD_KEY, METADATA_KEY
 from dresscut.training.network.model import HEADS, WIDTH, Block, Network, Output
+
+
+class _OnePicture(nn.Module):
+    """The network as its file runs it."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.patches, self.blocks, self.decoder = network.patches, network.blocks, network.decoder
+        self.summary, self.places = nn.Buffer(network.summary), nn.Buffer(network.places)
+
+    def forward(self, rgb: Tensor) -> Output:
+        return Network.forward(self, [rgb])[0]  # type: ignore[arg-type]
 
 
 def export(network: Network, pictures: Sequence[np.ndarray]) -> onnx.ModelProto:
     """The network with 8-bit matrix products. `pictures` are typical inputs, to see how its activations range."""
     network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
     _smooth(network, pictures)
-    _blocks(network)[0].attend = _attend_without_denormals
-    for block in _blocks(network):
+    for depth, block in enumerate(_blocks(network)):
+        block.attend = partial(_attend, floor=depth == 0)
         for linear, scale in ((block.project, block.scale1), (block.shrink, block.scale2)):
             linear.weight.mul_(scale[:, None])
             linear.bias.mul_(scale)
@@ -34,7 +49,7 @@ def export(network: Network, pictures: Sequence[np.ndarray]) -> onnx.ModelProto:
         warnings.simplefilter("ignore")  # the tracer warns of shapes that are in fact fixed
         full, small = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         torch.onnx.export(
-            network,
+            _OnePicture(network).eval(),
             (torch.from_numpy(pictures[0]),),
             full,
             input_names=["rgb"],
@@ -56,16 +71,22 @@ def export(network: Network, pictures: Sequence[np.ndarray]) -> onnx.ModelProto:
         return onnx.load(small)
 
 
-def save(model: onnx.ModelProto, settings: Mapping[str, Any], path: Path) -> None:
-    """Write the file with its settings, its format and a name for its weights."""
+def model_file(model: onnx.ModelProto, settings: Mapping[str, Any], heads: Mapping[str, Head]) -> bytes:
+    """The one file: the network with its settings and heads, its format and a name for its weights."""
     identity = hashlib.sha256(model.graph.SerializeToString()).hexdigest()[:16]
-    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps({"format": FORMAT, "identity": identity, **settings})})
-    write_atomic(path, model.SerializeToString())
+    properties = {METADATA_KEY: json.dumps({**settings, "format": FORMAT, "identity": identity})}
+    for name, arrays in heads.items():
+        np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
+        properties[HEAD_KEY + name] = base64.b64encode(packed.getvalue()).decode()
+    onnx.helper.set_model_props(model, properties)
+    return model.SerializeToString()
 
 
-def _attend_without_denormals(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-    """The first block's attention is so sharp that its weights turn denormal, which makes their product slow."""
-    return ((q * (WIDTH // HEADS) ** -0.5 @ k.transpose(2, 3)).softmax(3) + 1e-20) @ v
+def _attend(qkv: Tensor, floor: bool) -> Tensor:
+    """The first block's attention is so sharp that its weights turn denormal and slow, unless they get a floor."""
+    q, k, v = qkv.view(1, -1, 3 * HEADS, WIDTH // HEADS).transpose(1, 2).split(HEADS, 1)
+    weights = (q @ k.transpose(2, 3) * (WIDTH // HEADS) ** -0.5).softmax(3)
+    return ((weights + 1e-20 if floor else weights) @ v).transpose(1, 2).reshape(-1, WIDTH)
 
 
 def _blocks(network: Network) -> list[Block]:
@@ -86,7 +107,7 @@ def _smooth(network: Network, pictures: Sequence[np.ndarray]) -> None:
 
     hooks = [norm.register_forward_hook(record) for norm, _ in pairs]
     for picture in pictures:
-        network(torch.from_numpy(picture))
+        network([torch.from_numpy(picture)])
     for hook in hooks:
         hook.remove()
     for norm, linear in pairs:

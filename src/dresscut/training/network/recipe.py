@@ -1,76 +1,98 @@
-"""Every step from labelled photos to the int8 file."""
+"""Every step from labelled photos to the model's file."""
 
 import json
+import math
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from dresscut.dataset import Example, read_examples
+from dresscut._util.files import write_atomic
+from dresscut._util.owned import kept_note, write_owned
+from dresscut.dataset import read_examples
 from dresscut.errors import DresscutError
-from dresscut.files import write_atomic
 from dresscut.names import CLASSES
-from dresscut.network.session import Network
-from dresscut.network.subjects import Subject, find_subjects
-from dresscut.photo import read_photo
+from dresscut.network.session import SHIPPED, Network, load_network
+from dresscut.training.labels import making
+from dresscut.training.labels.store import LabelStore, is_validation, kind
 from dresscut.training.network import export
-from dresscut.training.network.calibration import UNCALIBRATED, calibrate
-from dresscut.training.network.corpus import Corpus, is_set_aside, kind
-from dresscut.training.network.loop import Trainer
-from dresscut.training.network.scenes import draw_sample
-from dresscut.training.network.self_labels import label_rest
+from dresscut.training.network.calibration import UNCALIBRATED
+from dresscut.training.network.corpus import Corpus
+from dresscut.training.network.finishing import finished_model
+from dresscut.training.network.loop import BATCH, Length, Trainer
+from dresscut.training.network.synthesis import draw_sample
 
-FIRST_STAGE = 0.29  # the share of the steps before the network labels the weakly labelled photos
+FIRST_STAGE = 0.15  # with no initial network, the share of the run before its own network helps to label the rest
+FEW_PHOTOS = 1000  # with fewer, an initial network is only tuned
+DRAWS, TUNING_DRAWS = 40, 16  # how often each photo is drawn, on average, in a run of the default length
 
 
-def train(folders: Sequence[Path], output: Path, steps: int, report: Callable[[str], None] = print) -> None:
-    """Train for `steps` batches and write the network. Work is kept in OUTPUT.work, so a second call resumes."""
+def train(
+    folders: Sequence[Path],
+    output: Path,
+    steps: int | None = None,
+    report: Callable[[str], None] = print,
+    *,
+    init: str | Path | None = None,
+    hours: float | None = None,
+) -> Path:
+    """Train a model and return the path of its file. Work is kept in OUTPUT.work, so a second call resumes.
+
+    init: a network's file to start from, or "shipped"; by default, training starts from DINOv2.
+    steps, hours: how long the training itself takes, whichever ends first. The default follows the photos' number.
+    """
+    if hours is not None and not 0 < hours < math.inf:
+        raise DresscutError(f"hours must be a number above 0, not {hours}")
+    initial = None if init is None else load_network(SHIPPED if init == "shipped" else init)
     examples = [example for folder in folders for example in read_examples(folder)]
-    kinds = {kind(example) for example in examples}
+    weak = [example for example in examples if kind(example) not in ("labels", "nothing")]
     if foreign := sorted({name for e in examples for name in e.classes} - {*CLASSES}):
         report(f"ignoring pixels of {', '.join(foreign)}: not built-in classes; dresscut teach adds new ones")
-    training = [example for example in examples if not is_set_aside(example)] or examples
+    tuning = initial is not None and len(examples) < FEW_PHOTOS
+    usual = math.ceil(max(len(examples), 20) * (TUNING_DRAWS if tuning else DRAWS) / BATCH)
+    length = Length(steps or (math.inf if hours else usual), hours or math.inf)
     work = output.with_name(f"{output.name}.work")
-    _claim(work, [str(example.image.resolve()) for example in examples])
-    made, trainer = work / "made", Trainer(work / "checkpoint.pt")
-    if trainer.step:
-        report(f"resuming at step {trainer.step}")
+    _claim(work, [str(example.image.resolve()) for example in examples], initial)
+    store, trainer = (
+        LabelStore(work / "labels"),
+        Trainer(work / "checkpoint.pt", initial.path if initial else None, tuning),
+    )
+    if trainer.progress.step:
+        report(f"resuming at step {trainer.progress.step}")
 
-    first = max(round(FIRST_STAGE * steps), 1)
-    if trainer.step <= first:
-        if "product" in kinds and trainer.step == 0:
-            from dresscut.training.network.product_masks import label_products
+    def run(until: float) -> list[np.ndarray]:
+        """Train on the photos that have labels by now. Gives some typical pictures."""
+        held_out = [*filter(is_validation, examples)] if not all(map(is_validation, examples)) else []
+        corpus = Corpus([e for e in examples if not (held_out and is_validation(e))], store, work / "figures")
+        if not corpus.areas[1 : len(CLASSES)].any():
+            raise DresscutError("no photo has a label map to train on; give some that have, or --init shipped")
+        trainer.run(corpus, Corpus(held_out, store, work / "figures"), length, until, report)
+        return [draw_sample(corpus, np.random.default_rng(seed)).rgb for seed in range(8)]
 
-            label_products([example for example in training if kind(example) == "product"], made, report)
-        corpus = Corpus(training, made)
-        trainer.run(corpus, first, steps, report)
-        if kinds & {"tags", "product", "mask"}:
-            export.save(export.export(trainer.network, _pictures(corpus)), UNCALIBRATED, work / "network.onnx")
-            label_rest(training, Network(work / "network.onnx"), made, report)
-    corpus = Corpus(training, made)
-    trainer.run(corpus, steps, steps, report)
-
-    report("calibrating")
-    model = export.export(trainer.network, _pictures(corpus))
-    export.save(model, UNCALIBRATED, work / "network.onnx")
-    network = Network(work / "network.onnx")
-    export.save(model, calibrate(_largest_subjects(network, [*filter(is_set_aside, examples)])), output)
+    if initial:
+        making.complete_labels(examples, initial, store, report)
+    elif weak and not (work / "teacher.onnx").exists():
+        pictures = run(FIRST_STAGE)
+        write_atomic(work / "teacher.onnx", export.model_file(export.export(trainer.best, pictures), UNCALIBRATED, {}))
+    if weak:
+        making.make_labels(examples, initial or Network(work / "teacher.onnx"), store, report)
+    if len(examples) >= FEW_PHOTOS:
+        making.make_embeddings(examples, store, report)
+    pictures = run(1)
+    model = finished_model(export.export(trainer.best, pictures), examples, initial, store, report)
+    if (written := write_owned(output, model)) != output:
+        report(kept_note(output, written))
     shutil.rmtree(work)
+    return written
 
 
-def _claim(work: Path, photos: list[str]) -> None:
-    """Refuse to resume from a run on other photos."""
-    listing = work / "photos.json"
+def _claim(work: Path, photos: list[str], initial: Network | None) -> None:
+    """Refuse to resume from a run on other photos or from another network."""
+    listing, run = work / "run.json", {"photos": sorted(photos), "init": initial and initial.identity}
     if not work.exists() or not any(work.iterdir()):
-        write_atomic(listing, json.dumps(sorted(photos)).encode())
-    if not listing.exists() or json.loads(listing.read_bytes()) != sorted(photos):
-        raise DresscutError(f"{work} does not hold a run on these photos; move it away or choose another output")
-
-
-def _pictures(corpus: Corpus) -> list[np.ndarray]:
-    return [draw_sample(corpus, np.random.default_rng(seed)).rgb for seed in range(8)]
-
-
-def _largest_subjects(network: Network, examples: Sequence[Example]) -> list[tuple[Example, Subject]]:
-    return [(e, subject) for e in examples for subject in find_subjects(network, read_photo(e.image).rgb)[0][:1]]
+        write_atomic(listing, json.dumps(run).encode())
+    if not listing.exists() or json.loads(listing.read_bytes()) != run:
+        raise DresscutError(
+            f"{work} does not hold a run on these photos from this network; move it away or choose another output"
+        )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dresscut._image.resample import rescale
 from dresscut.dataset import Example, read_examples
 from dresscut.errors import DresscutError
 from dresscut.names import NOT_GARMENTS, check_name
@@ -14,12 +15,11 @@ from dresscut.paper.model import Model
 from dresscut.paper.probability import learn_probability_map
 from dresscut.paper.skeleton import PART, PERSON, parts_from_joints
 from dresscut.photo import read_photo
-from dresscut.resample import rescale
 from dresscut.segmenter import segment
 from dresscut.training.paper.annotations import STORED, Sample, read_sample
+from dresscut.training.paper.augmentation import Positive
 from dresscut.training.paper.mixture import fit_mixture
 from dresscut.training.paper.presence import fit_detector
-from dresscut.training.paper.views import Positive
 
 _STEPS_PER_PHOTO, _LEAST_STEPS, _MOST_STEPS = 25, 400, 40_000
 _STEPS_PER_VIEW = 7  # of the mixture, for each view that the template learns from

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from dresscut._image.resample import rescale
 from dresscut.dataset import Example
 from dresscut.errors import DresscutError
 from dresscut.names import MIRRORED_JOINTS
 from dresscut.paper import skeleton
 from dresscut.paper.skeleton import ANKLE, HEAD, HIP, JOINT_PARTS, KNEE, NECK, OTHER_SIDE, SHOULDER, both_sides
 from dresscut.photo import read_photo
-from dresscut.resample import rescale
 
 STORED = 240  # pixels from head to ankles in a sample
 _SPINE = np.array([0.175, 0.36, 0.245, 0.22])  # the usual shares of that in head, torso, thigh and shin

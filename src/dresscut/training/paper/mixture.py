@@ -12,14 +12,14 @@ from dataclasses import astuple
 import numpy as np
 from sklearn.cluster import KMeans
 
+from dresscut._image.resample import rescale
+from dresscut.paper.colours import torso_likeness
 from dresscut.paper.detector import cell_centres, level_features
-from dresscut.paper.fabric import torso_likeness
 from dresscut.paper.hog import CELL, CHANNELS
 from dresscut.paper.inference import FILTER, TYPES, Mixture, Placement, best_pose, patches, responses
 from dresscut.paper.skeleton import ANKLE, CHEST, HEAD, MIRRORED, NECK, PARENTS, PART, PARTS, PERSON, both_sides
-from dresscut.resample import rescale
 from dresscut.training.paper.annotations import STORED
-from dresscut.training.paper.views import Positive, background, distorted
+from dresscut.training.paper.augmentation import Positive, background, distorted
 
 _LOWER = both_sides(*range(CHEST, ANKLE + 1))
 _RATE, _SPRING_RATE, _BIAS_RATE = 0.006, 0.0003, 0.02
@@ -40,9 +40,9 @@ def fit_mixture(
     springs[..., 0] = 0.1
     filters = np.zeros((PARTS, TYPES, FILTER, FILTER, CHANNELS), np.float32)
     mixture = Mixture(filters, anchors, springs, np.zeros((PARTS, TYPES, TYPES), np.float32))
-    chances = _chances(positives)
+    probabilities = _probabilities(positives)
     kept, losses = [], []
-    for step, index in enumerate(random.choice(len(positives), steps, p=chances / chances.sum()), 1):
+    for step, index in enumerate(random.choice(len(positives), steps, p=probabilities / probabilities.sum()), 1):
         losses.append(_learn(mixture, positives[index], empty, min(1, 2.2 - 2 * step / steps), random))
         if step % max(1, steps // 100) == 0 and step > steps / 2:
             kept.append(astuple(mixture))
@@ -52,15 +52,15 @@ def fit_mixture(
     return Mixture(*(np.mean(arrays, axis=0) for arrays in zip(*kept, strict=True)))
 
 
-def _chances(positives: Sequence[Positive]) -> np.ndarray:
+def _probabilities(positives: Sequence[Positive]) -> np.ndarray:
     """How often to draw each photo: whole ones more, and rare hem lengths more, or every dress would be found short."""
     whole = np.array([positive.whole for positive in positives])
     hems = np.array([np.ptp(positive.centres[:, 1]) for positive in positives]) / STORED
     bands = (hems[whole] / 0.1).astype(int)
     rarity = np.bincount(bands)[bands] ** -0.6
-    chances = np.ones(len(positives))
-    chances[whole] = 4 * rarity / rarity.mean()
-    return chances
+    probabilities = np.ones(len(positives))
+    probabilities[whole] = 4 * rarity / rarity.mean()
+    return probabilities
 
 
 def _offsets(centres: np.ndarray) -> np.ndarray:

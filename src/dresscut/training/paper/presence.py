@@ -10,7 +10,7 @@ from dresscut.paper.inference import Mixture
 from dresscut.paper.presence import portrait
 from dresscut.paper.skeleton import PART, PERSON
 from dresscut.training.paper.annotations import STORED
-from dresscut.training.paper.views import Positive, background, distorted
+from dresscut.training.paper.augmentation import Positive, background, distorted
 
 
 def fit_detector(mixture: Mixture, positives: Sequence[Positive], empty: Sequence[np.ndarray], views: int) -> Detector:

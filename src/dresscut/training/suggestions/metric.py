@@ -1,28 +1,22 @@
-"""Fit the projections, the aspects' weights and the calibration of `catalog.metric`.
+"""Fit the projections and the aspects' weights of `catalog.metric`, and the odds that two photos show one garment.
 
 Each aspect is projected on the directions in which garments differ most from each other, against how much the
-sightings of one garment differ. Weights and calibration are fitted to garments that those directions have not seen.
+sightings of one garment differ. Weights and odds are fitted to garments that those directions have not seen.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import typer
 from scipy.linalg import eigh
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from dresscut.catalog.metric import WEIGHTS, Metric, Projection
-from dresscut.cores import usable_cores
-from dresscut.dataset import read_examples
-from dresscut.errors import DresscutError
-from dresscut.files import write_atomic
-from dresscut.parallel import limit_threads, thread_map
-from dresscut.training.suggestions.sightings import Sighted, halves, sight
+from dresscut.catalog.likeness import closeness
+from dresscut.catalog.metric import SHADES, Metric, Projection
+from dresscut.training.suggestions.sightings import Sighted, halves
 
 SIZES = {"palette": 20, "hue": 6, "pattern": 8, "outline": 10, "texture": 32, "features": 16, "upper": 20, "lower": 12}
 _DYED_SHARE = 0.25  # of the queries, which look for their garment in another colourway
@@ -98,8 +92,6 @@ def fit_projection(samples: Sequence[Sample], name: str) -> Projection:
 def fit_cut(samples: Sequence[Sample]) -> Projection:
     """A ridge regression to how much of the arms and legs a garment covers, taught by the worn ones."""
     taught = [(np.concatenate(sample.aspects["cut"]), sample.cover) for sample in samples if sample.cover is not None]
-    if not taught:
-        raise DresscutError("the fit needs a folder with label maps and joints.csv")
     rows = np.concatenate([rows for rows, _ in taught])
     covers = np.concatenate([np.tile(cover, (len(rows), 1)) for rows, cover in taught])
     matrix = Ridge(_CUT_RIDGE).fit(rows, covers).coef_.T
@@ -148,43 +140,18 @@ def fit_weights(trials: Sequence[Trial]) -> np.ndarray:
     return weights
 
 
-def fit(samples: Sequence[Sample]) -> tuple[Metric, list[np.ndarray]]:
-    """The metric, and the held-out queries' ranks: for their own colour, then for another."""
+def fit_metric(samples: Sequence[Sample]) -> tuple[Metric, np.ndarray, list[np.ndarray]]:
+    """The metric, `Calibration.same`, and the held-out queries' ranks: for their own colour, then for another."""
     trials = list(held_out_trials(samples))
     weights = fit_weights(trials)
-    logs = np.concatenate([np.log(trial.distances @ weights + 1e-6).ravel() for trial in trials])
+    logs = np.concatenate([closeness(trial.distances @ weights).ravel() for trial in trials])
     right = np.concatenate([trial.right.ravel() for trial in trials])
     shares = np.concatenate([np.full(trial.right.size, trial.share) for trial in trials])
     curve = LogisticRegression(class_weight="balanced").fit(logs[:, None], right, shares)
     projections = {}
     for (name, (mean, matrix, reach)), weight in zip(fit_projections(samples).items(), weights, strict=True):
         projections[name] = Projection(*(np.array(part, np.float32) for part in (mean, matrix, reach * weight**0.5)))
-    metric = Metric(projections, np.array([curve.coef_[0, 0], curve.intercept_[0]]))
-    return metric, [np.concatenate([t.ranks(weights) for t in trials if t.dyed == dyed]) for dyed in (False, True)]
-
-
-def main(
-    data: Annotated[list[Path], typer.Argument(help="Label folders: with label maps, or with a class for each photo.")],
-    output: Annotated[Path, typer.Option("--output", "-o")] = WEIGHTS,
-    photos: Annotated[int, typer.Option(help="Use this many of each folder, evenly spread.")] = 300,
-    model: Path | None = None,
-) -> None:
-    """Fit the catalogue's metric. Catalogues made with another must then be rebuilt."""
-    limit_threads(1)
-    examples = []
-    for listed in map(read_examples, data):
-        examples += [listed[n] for n in np.unique(np.linspace(0, len(listed) - 1, photos).astype(int))]
-
-    def sample_of(number: int) -> Sample | None:
-        sighted = sight(examples[number], number, model)
-        return to_sample(sighted, number % 2 == 1) if sighted else None
-
-    samples = [sample for sample in thread_map(sample_of, range(len(examples)), usable_cores()) if sample]
-    metric, ranks = fit(samples)
-    write_atomic(output, metric.to_bytes())
-    for name, found in zip(("the same colour", "another colourway"), ranks, strict=True):
-        print(f"{len(samples)} held out, {name}: {np.mean(found < 1):.3f} first, {np.mean(found < 5):.3f} in five")
-
-
-if __name__ == "__main__":
-    typer.run(main)
+    palettes = np.concatenate([sample.aspects["palette"][0] for sample in samples])
+    shades = np.linalg.svd(palettes - palettes.mean(axis=0), full_matrices=False).Vh[:SHADES].T.astype(np.float32)
+    ranks = [np.concatenate([t.ranks(weights) for t in trials if t.dyed == dyed]) for dyed in (False, True)]
+    return Metric(projections, shades), np.array([curve.coef_[0, 0], curve.intercept_[0]]), ranks

@@ -11,18 +11,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from dresscut.catalog.appearance import Swatch, garment_swatch, measure, outline, swatch, with_cut
+from dresscut._util.boxes import box_slices
+from dresscut._util.model_files import ModelPaths
+from dresscut.attributes.pixels import outline
+from dresscut.catalog.appearance import Swatch, garment_swatch, measure, swatch, with_cut
 from dresscut.catalog.describer import main_garment
 from dresscut.dataset import IGNORE, Example
-from dresscut.geometry import Box, box_slices, mask_box
-from dresscut.model_files import ModelPaths
 from dresscut.names import CLASSES, JOINTS
-from dresscut.network.framing import close_up
-from dresscut.network.models import load_models
-from dresscut.network.subjects import CLOSE_TOKENS
 from dresscut.photo import read_photo
 from dresscut.segmenter import segment
-from dresscut.views import View
+from dresscut.training.attributes.staging import Staged, as_it_is, on_white
 
 # How often each class is chosen when a photo shows it; most photos have shoes, few have a dress.
 _APPEAL = {"dress": 8, "jumpsuit": 8, "top": 3, "skirt": 3, "outerwear": 2, "pants": 2, "bag": 0.4, "shoes": 0.2}
@@ -44,9 +42,9 @@ def sight(example: Example, seed: int, model: ModelPaths = None) -> Sighted | No
     random = np.random.default_rng(seed)
     rgb = read_photo(example.image).rgb
 
-    def restaged(mask: np.ndarray, subject: np.ndarray) -> list[Swatch]:
+    def restaged(mask: np.ndarray, instance: np.ndarray) -> list[Swatch]:
         dyed = _dyed(rgb, mask, random)
-        return [_staged(rgb, mask, mask, random, model), _staged(dyed, mask, subject, random, model)]
+        return [_swatch(on_white(*view, random, model)) for view in ((rgb, mask, mask), (dyed, mask, instance))]
 
     if example.labels is None:
         result = segment(rgb, expect=example.subject, model=model)
@@ -62,7 +60,7 @@ def sight(example: Example, seed: int, model: ModelPaths = None) -> Sighted | No
     kind = str(random.choice(kinds, p=odds / odds.sum()))
     mask, person = labels == example.classes.index(kind), (labels > 0) & (labels != IGNORE)
     cover = None if example.joints is None else _cover(mask, example.joints)
-    return Sighted(kind, True, [_seen(rgb, mask, person, model), *restaged(mask, person)], cover)
+    return Sighted(kind, True, [_swatch(as_it_is(rgb, mask, person, model)), *restaged(mask, person)], cover)
 
 
 def halves(garment: Swatch, flip: bool) -> Iterator[dict[str, np.ndarray]]:
@@ -95,39 +93,8 @@ def _cover(mask: np.ndarray, joints: np.ndarray) -> np.ndarray:
     return np.array([max(along("left", limb), along("right", limb)) for limb in _LIMBS])
 
 
-def _seen(rgb: np.ndarray, mask: np.ndarray, subject: np.ndarray, model: ModelPaths) -> Swatch:
-    network = load_models(model).network
-    look = network.look(rgb, close_up(_box(subject), rgb.shape[1], rgb.shape[0]), CLOSE_TOKENS)
-    view = View(look.box, look.logits, look.features, look.texture, network.identity)
-    return swatch(rgb, _box(mask), mask[box_slices(_box(mask))], [view])
-
-
-def _staged(
-    rgb: np.ndarray, mask: np.ndarray, kept: np.ndarray, random: np.random.Generator, model: ModelPaths
-) -> Swatch:
-    """The `kept` pixels on white, framed around the garment, a little turned and stretched, and relit."""
-    x0, y0, x1, y1 = _box(mask)
-    scale = random.uniform(0.7, 1.3)
-    side = round(max(x1 - x0, y1 - y0) * scale * random.uniform(1.4, 1.9))
-    turn = cv2.getRotationMatrix2D((0, 0), random.normal(0, 4), scale)[:, :2]
-    linear = turn @ [[np.exp(random.normal(0, 0.12)), random.normal(0, 0.05)], [0, 1]]
-    matrix = np.column_stack([linear, side / 2 - linear @ ((x0 + x1) / 2, (y0 + y1) / 2)])
-    mask, kept = (cv2.warpAffine(plane * np.uint8(255), matrix, (side, side)) for plane in (mask, kept))
-    share = kept[..., None] / np.float32(255)
-    pixels = (cv2.warpAffine(_relit(rgb, random), matrix, (side, side)) * share + 255 * (1 - share)).astype(np.uint8)
-    return _seen(pixels, mask > 127, kept > 127, model)
-
-
-def _relit(rgb: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Half of the time the same shoot's light, and otherwise another day's."""
-    change = random.choice([0.25, 1.0])
-    gains = np.exp(change * (random.normal(0, 0.12) + random.normal(0, 0.025, 3)))
-    curve = np.linspace(0, 1, 256)[:, None] ** np.exp(change * random.normal(0, 0.1)) * gains
-    return cv2.LUT(rgb, (255 * curve.clip(0, 1)).round().astype(np.uint8)[:, None])
-
-
-def _box(mask: np.ndarray) -> Box:
-    return mask_box(mask) or (0, 0, mask.shape[1], mask.shape[0])
+def _swatch(staged: Staged) -> Swatch:
+    return swatch(staged.rgb, staged.box, staged.mask[box_slices(staged.box)], [staged.feature_map])
 
 
 def _dyed(rgb: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> np.ndarray:

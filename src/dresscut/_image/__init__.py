@@ -1,0 +1,1 @@
+"""Pictures and planes: resampling, encoding and contact sheets."""

@@ -1,0 +1,1 @@
+"""Files, tables, boxes and numbers: small pieces that know nothing of garments."""

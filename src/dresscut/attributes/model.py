@@ -1,0 +1,41 @@
+"""From a garment's cues to the probabilities of its attributes' values.
+
+The head holds a linear model for each attribute: `ATTRIBUTE.bias`, and `ATTRIBUTE.CUE` for each cue that it reads.
+"""
+
+import numpy as np
+
+from dresscut._image.feature_map import Head
+from dresscut.attributes.cues import Cues, Figure, measure
+from dresscut.attributes.values import SLOTS, WIDTH
+
+HEAD = "attributes"
+
+
+class LazyPrediction:
+    """A garment's probabilities, computed at the first call, which lets go of the photo. Without a figure, zeros."""
+
+    def __init__(self, figure: Figure | None) -> None:
+        self._state: Figure | np.ndarray = figure or np.zeros(WIDTH, np.float32)
+
+    def __call__(self) -> np.ndarray:
+        if isinstance(state := self._state, Figure):
+            state = self._state = predict(state)
+        return state
+
+
+def predict(figure: Figure) -> np.ndarray:
+    """A garment's probabilities, as `values.SLOTS` lays them out. A network without the head gives zeros."""
+    head = figure.feature_map.heads.get(HEAD)
+    return np.zeros(WIDTH, np.float32) if head is None else apply(head, measure(figure))
+
+
+def apply(head: Head, cues: Cues) -> np.ndarray:
+    """The probabilities that a head gives for some cues."""
+    probabilities = np.zeros(WIDTH, np.float32)
+    for name in cues.seen:
+        terms = (vector @ head[key] for cue, vector in cues.vectors.items() if (key := f"{name}.{cue}") in head)
+        logits = sum(terms, head[f"{name}.bias"])
+        odds = np.exp(logits - logits.max())
+        probabilities[SLOTS[name]] = odds / odds.sum()
+    return probabilities

@@ -1,0 +1,18 @@
+"""A piece of a result as pixels."""
+
+from dresscut.fill.mending import Cutout, hidden_share, restored
+from dresscut.formats.publish import Look
+from dresscut.formats.selection import Piece
+from dresscut.matte import cut_out_pixels
+from dresscut.result import Segmentation
+
+__all__ = ["Cutout", "cut_piece"]
+
+
+def cut_piece(result: Segmentation, piece: Piece, look: Look) -> Cutout:
+    """A piece's cut-out, ready for `publish`. Only garments without their wearer have gaps."""
+    mask = piece.mask(result)
+    if look.fill and piece.garments and not piece.worn:
+        return restored(result.photo, mask, result.scene())
+    missing = hidden_share(mask, result.scene()) if piece.has_clothes(result) and not piece.worn else 0.0
+    return Cutout(cut_out_pixels(result.photo, mask), missing=missing)

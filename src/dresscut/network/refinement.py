@@ -1,0 +1,168 @@
+"""From the network's coarse probabilities to exact edges at the photo's resolution.
+
+An instance's outline and each of its garments is a contour. The outline decides what is background, and inside it the
+highest field wins, so garments neither overlap nor leave gaps. A large photo is settled at a working size, and then
+only the tiles that an edge crosses are settled again at full size.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from dresscut import contour
+from dresscut._image.resample import regrid, shrink
+from dresscut._util.boxes import Box, box_slices, grown, mask_box, moved
+
+WORKING_SIDE = 1000
+TILE = 192
+CRUMB = 0.004  # of a garment's largest piece
+OUTLINE = 0  # the id of the instance as a whole, where a region map has background
+_PLAY = 3  # working pixels by which an edge may still move at full size
+_FAR = -40.0  # a field's value outside its box
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The contour's weights; see `contour.step`. `window` is a share of the instance's longer side."""
+
+    steps: int = 2
+    prior: float = 1.0
+    weight: float = 0.7
+    limit: float = 10.0
+    noise: float = 30.0
+    window: float = 0.032
+    length: float = 1.2
+    sigma: float = 2.0
+
+    def fit(self, window: float, stride: int = 2) -> contour.Fit:
+        """The pull of the pixels, for a window of so many."""
+        return contour.Fit(self.weight, max(window, 5), self.noise, self.limit, stride if window > 15 else 1)
+
+
+TUNING = Tuning()
+
+
+class _Field(NamedTuple):
+    """Logits of being inside one region, on a grid that spans `box` of the photo."""
+
+    box: Box
+    values: np.ndarray
+    moves: bool  # False keeps the network's own edge
+
+
+def paint(
+    region_map: np.ndarray,
+    rgb: np.ndarray,
+    box: Box,
+    planes: Mapping[int, np.ndarray],
+    garments: set[int],
+    tuning: Tuning,
+) -> None:
+    """Draw one instance on the background of `region_map`.
+
+    planes: by region id, 0 for background, probabilities on a grid that spans `box`.
+    garments: the ids that get a contour of their own.
+    """
+    fields = _priors(planes, box, garments, tuning)
+    target, small = region_map[box_slices(box)], shrink(rgb[box_slices(box)], WORKING_SIDE)
+    window = tuning.window * max(small.shape[:2])
+    ids = np.zeros(small.shape[:2], region_map.dtype)
+    fields = _settle(ids, small, box, fields, tuning.fit(window), tuning)
+    _sweep(ids, garments)
+    if ids.shape != target.shape:
+        ids = _enlarge(ids, rgb, box, fields, window, tuning)
+    cv2.copyTo(ids, (target == 0).view(np.uint8), target)
+
+
+def _priors(planes: Mapping[int, np.ndarray], box: Box, garments: set[int], tuning: Tuning) -> dict[int, _Field]:
+    """Each region's logits against its strongest rival."""
+    first = second = np.full_like(planes[0], 1e-9)
+    for plane in planes.values():
+        first, second = np.maximum(first, plane), np.maximum(second, np.minimum(first, plane))
+    fields = {}
+    for region, plane in planes.items():
+        if region == OUTLINE:
+            odds = (sum(p for n, p in planes.items() if n != OUTLINE) + 1e-9) / (plane + 1e-9)
+        else:
+            odds = (plane + 1e-9) / np.where(plane >= first, second, first)
+        fields[region] = _Field(box, np.float32(tuning.prior) * np.log(odds), region == OUTLINE or region in garments)
+    return fields
+
+
+def _settle(
+    ids: np.ndarray, rgb: np.ndarray, box: Box, fields: Mapping[int, _Field], fit: contour.Fit, tuning: Tuning
+) -> dict[int, _Field]:
+    """Move each contour on `rgb`, which spans `box`, and draw the winners over `ids`. Gives the fields that decided."""
+    shape, steps = ids.shape, tuning.steps
+    # Luma and chroma vary apart, which the fit's one variance per channel needs; Lab would too, at ten times the cost.
+    image = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb).astype(np.float32)
+    best, outline = np.full(shape, 2 * _FAR, np.float32), np.full(shape, OUTLINE not in fields)
+    settled = {}
+    for region, field in fields.items():
+        prior = regrid(field.values, field.box, box, shape, _FAR)
+        if (likely := mask_box(prior > -1.5)) is None:
+            continue
+        reach = grown(likely, math.ceil((fit.window or 0) / 2), shape)
+        part = box_slices(reach)
+        values = prior = prior[part]
+        for _ in range(steps * field.moves):
+            values = contour.step(image[part], values > 0, fit, prior, tuning.length, tuning.sigma)
+        if steps and field.moves:
+            values = cv2.GaussianBlur(values, (3, 3), 0.8)
+        if region == OUTLINE:
+            outline[part] = values > 0
+        else:
+            np.copyto(ids[part], ids.dtype.type(region), where=values > best[part])
+            np.maximum(best[part], values, out=best[part])
+        corners = np.array(reach) * np.tile(np.subtract(box[2:], box[:2]) / shape[::-1], 2) + box[:2] * 2
+        settled[region] = _Field(tuple(corners.tolist()), values, field.moves)
+    ids *= outline
+    return settled
+
+
+def _sweep(ids: np.ndarray, garments: set[int]) -> None:
+    """Give each garment's crumbs, which would stretch its box, to what lies around them."""
+    crumbs = np.zeros(ids.shape, bool)
+    for region in garments:
+        if box := mask_box(mask := ids == region):
+            part = box_slices(box)
+            count, pieces = cv2.connectedComponents(mask[part].view(np.uint8))
+            if count > 2:
+                areas = np.bincount(pieces[mask[part]])
+                crumbs[part] |= mask[part] & (areas < CRUMB * areas.max())[pieces]
+    if crumbs.any():
+        ids[crumbs] = 0
+        ids[crumbs] = cv2.dilate(ids, np.ones((7, 7), np.uint8))[crumbs]
+
+
+def _enlarge(
+    ids: np.ndarray, rgb: np.ndarray, box: Box, fields: Mapping[int, _Field], window: float, tuning: Tuning
+) -> np.ndarray:
+    """The working-size ids at full size, with one more step of each contour along its way."""
+    left, top, right, bottom = box
+    full = cv2.resize(ids, (right - left, bottom - top), interpolation=cv2.INTER_NEAREST_EXACT)
+    zoom = np.tile(np.divide(full.shape, ids.shape)[::-1], 2)
+    halo = math.ceil(max(window / 2, 2 * zoom[0]))
+    fit, once = tuning.fit(2 * halo, 2 if zoom[0] < 4 else 4), replace(tuning, steps=min(tuning.steps, 1))
+    band = cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, np.ones((2 * _PLAY + 1,) * 2, np.uint8)) > 0
+    for cells in _tiles(band, math.ceil(TILE / min(zoom[0], 6))):
+        tile: Box = tuple(np.rint(cells * zoom).astype(int).tolist())
+        around = grown(tile, halo, full.shape)
+        near = np.unique(ids[box_slices(grown(cells, _PLAY, ids.shape))]).tolist()
+        alone = len(near) == 2 and OUTLINE in near  # one region against the background has the outline's edge
+        frame, fine = moved(around, left, top), np.full_like(full[box_slices(around)], near[-1] if alone else 0)
+        _settle(fine, rgb[box_slices(frame)], frame, {n: fields[n] for n in ([OUTLINE] if alone else near)}, fit, once)
+        full[box_slices(tile)] = fine[box_slices(moved(tile, -around[0], -around[1]))]
+    return full
+
+
+def _tiles(band: np.ndarray, side: int) -> Iterator[Box]:
+    """In each square of a grid, the box of the band's cells."""
+    for y, x in product(range(0, band.shape[0], side), range(0, band.shape[1], side)):
+        if box := mask_box(band[y : y + side, x : x + side]):
+            yield moved(box, x, y)

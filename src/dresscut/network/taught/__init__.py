@@ -1,1 +1,0 @@
-"""Classes that users teach: small classifiers on the network's features."""

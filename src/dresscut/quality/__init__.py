@@ -1,0 +1,1 @@
+"""The expected IoU of an outline."""

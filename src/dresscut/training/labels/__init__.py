@@ -1,0 +1,1 @@
+"""Model-made labels for photos that come with less than a label map."""

@@ -1,0 +1,254 @@
+"""Making label maps and embeddings for every training photo that lacks them. They are model-labelled."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from scipy.special import softmax
+
+from dresscut._image.resample import regrid
+from dresscut._util.boxes import Box, box_slices, grown, mask_box, union_box
+from dresscut._util.cores import SHARE, usable_cores
+from dresscut._util.files import atomic_file
+from dresscut._util.numeric import sigmoid
+from dresscut.dataset import IGNORE, Example
+from dresscut.names import CLASSES, CLOTHES, GARMENTS
+from dresscut.network.framing import crop_box
+from dresscut.network.instances import CROP_TOKENS, Instance, find_instances, main_pieces, photo_box
+from dresscut.network.labelling import Outfit
+from dresscut.network.pipeline import Found, draw
+from dresscut.network.session import Network
+from dresscut.parallel import thread_map
+from dresscut.photo import Photo, read_photo
+from dresscut.segmenter import segment
+from dresscut.training.device import start_worker
+from dresscut.training.labels import fusion
+from dresscut.training.labels.clues import read_clues
+from dresscut.training.labels.store import FOREGROUND, ID, SOME_CLOTHES, LabelStore, builtin_labels, is_validation, kind
+from dresscut.training.labels.teachers import Embedder, Outliner, Probe
+
+PROBE_PHOTOS, FEWEST_PROBE_PHOTOS = 220, 50
+MOST_UNSURE = 0.3  # the share of a person that may be left without any class
+AT_EASE = 0.03  # the share of a person about which the network may be in doubt and still label them without teachers
+
+
+def make_labels(
+    examples: Sequence[Example], network: Network, store: LabelStore, report: Callable[[str], None]
+) -> None:
+    """Label the photos that have no label map yet, with `network` as one of the teachers."""
+    labeller = Labeller(examples, network, store)
+    todo = [e for e in examples if kind(e) not in ("labels", "nothing") and not store.path(e, ".png").exists()]
+    _each(lambda example: store.save_labels(example, labeller.label(example)), todo, "labelling photos", report)
+
+
+def complete_labels(
+    examples: Sequence[Example], network: Network, store: LabelStore, report: Callable[[str], None]
+) -> None:
+    """Let `network` mark the classes that no label map has, such as skin, so that they are not learnt as background."""
+    labelled = [example for example in examples if kind(example) == "labels"]
+    marked = {n for example in labelled for n in np.flatnonzero(np.bincount(builtin_labels(example).ravel()))}
+    if not (missing := sorted({*range(1, len(CLASSES))} - marked)):
+        return
+
+    def complete(example: Example) -> None:
+        labels, seen = builtin_labels(example), segment(example.image, model=network.path).labels
+        if labels.shape == seen.shape:  # if not, the corpus says so
+            store.save_labels(example, np.where((labels == 0) & np.isin(seen, missing), seen, labels))
+
+    _each(complete, [e for e in labelled if not store.path(e, ".png").exists()], "completing labels", report)
+
+
+def make_embeddings(examples: Sequence[Example], store: LabelStore, report: Callable[[str], None]) -> None:
+    """Describe each photo's two largest clothes, and any dress, as SigLIP sees them with all else faded."""
+    if not (todo := [e for e in examples if kind(e) != "nothing" and not store.path(e, ".npz").exists()]):
+        return
+    embedder = Embedder()
+
+    def describe(example: Example) -> None:
+        if (labels := store.labels(example)) is None:
+            return
+        rgb, areas = read_photo(example.image).rgb, np.bincount(labels.ravel(), minlength=256)
+        names = sorted((n for n in CLOTHES if areas[ID[n]] > 0.08 * areas[1:].sum()), key=lambda n: -areas[ID[n]])
+        found = {}
+        for name in {*names[:2], *{*names} & {"dress"}} if areas[SOME_CLOTHES] < 0.1 * areas[1:].sum() else ():
+            box = mask_box(own := labels == ID[name]) or (0, 0, 1, 1)
+            window = box_slices(grown(box, (box[3] - box[1]) // 7, labels.shape))
+            shown = np.where(own | (labels == ID["skin"]), 1, np.where(labels > 0, 0.4, 0.15))[window][..., None]
+            found[name] = embedder.embed((rgb[window] * shown + 225 * (1 - shown)).astype(np.uint8))
+        store.save_embeddings(example, found)
+
+    _each(describe, todo, "describing garments", report)
+
+
+def _each(work: Callable[[Example], None], todo: Sequence[Example], doing: str, report: Callable[[str], None]) -> None:
+    workers = min(usable_cores(), 4)
+
+    def one(example: Example) -> None:
+        start_worker(usable_cores() // workers)
+        with SHARE.task():
+            work(example)
+
+    for done, _ in enumerate(thread_map(one, todo, workers)):
+        if done % 100 == 0:
+            report(f"{doing}: {done} of {len(todo)}")
+
+
+class Labeller:
+    """The teachers, each loaded when it is first needed."""
+
+    def __init__(self, examples: Sequence[Example], network: Network, store: LabelStore) -> None:
+        self._examples, self._network, self._store = examples, network, store
+        self._loading = threading.Lock()
+
+    def label(self, example: Example) -> np.ndarray | None:
+        """A label map, or None if the teachers cannot agree on one."""
+        photo = read_photo(example.image)
+        if kind(example) == "subject" and example.subject in GARMENTS and example.joints is None:
+            return self._product(photo, str(example.subject))
+        labels = self._person(photo, example)
+        if labels is not None and example.mask and (wanted := ID.get(str(example.subject))):
+            # Such masks have pinholes at zips and seams, where the teachers' label stands.
+            mask = cv2.morphologyEx(example.mask().view(np.uint8), cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
+            labels[fusion.thick((labels == wanted) & (mask == 0))] = SOME_CLOTHES
+            labels[mask > 0] = wanted
+        return labels
+
+    def _product(self, photo: Photo, name: str) -> np.ndarray | None:
+        """One garment that nobody wears: SAM's outline, prompted by the network and checked against it."""
+        whole = (0, 0, photo.rgb.shape[1], photo.rgb.shape[0])
+        seen = self._probabilities(photo.rgb, whole, flips=False)
+        rough = main_pieces(seen[0] < 0.5)
+        if (box := mask_box(rough)) is None:
+            return None
+        offers = self._teacher("_outliner").offers(photo.rgb, [(box, fusion.inmost(rough))], rough.shape)[0]
+        logits, overlap = fusion.closest(offers, rough)
+        firmness = (logits > 1).sum() / max((logits > -1).sum(), 1)
+        if overlap < 0.7 or firmness < 0.9:
+            return None
+        garment = sigmoid(np.clip(logits, -6, 6) + 2 * (1 - 2 * seen[0]))
+        differs = fusion.thick((logits > 0) != rough) & (overlap < 0.9 or firmness < 0.97)
+        body = fusion.thick(seen[ID["skin"]] + seen[ID["hair"]] > 0.7)
+        planes = np.zeros_like(seen)
+        planes[0], planes[ID[name]] = 1 - garment, garment
+        return _drawn(photo, whole, planes, (differs | body) * np.uint8(IGNORE))
+
+    def _person(self, photo: Photo, example: Example) -> np.ndarray | None:
+        rgb, clues = photo.rgb, read_clues(example)
+        instances = [one for one in find_instances(self._network, rgb)[0] if one.pixels.any()]
+        if (found := _wearer(example, instances, rgb.shape)) is None:
+            return None
+        frame = crop_box(found, rgb.shape[1], rgb.shape[0])
+        seen, crop = self._probabilities(rgb, frame, flips=True), rgb[box_slices(frame)]
+        shape = seen.shape[1:]
+        scale = np.tile(np.divide(shape[::-1], crop.shape[1::-1]), 2)
+        boxes: dict[str, Any] = {
+            name: tuple(
+                ((union_box(b for n, b in example.boxes if n == name) - np.tile(frame[:2], 2)) * scale)
+                .astype(int)
+                .clip(0)
+            )
+            for name, _ in example.boxes
+            if name in GARMENTS and name != "accessory"
+        }
+        answers = [fusion.constrained(seen, clues, boxes)]
+        doubt = fusion.thick(answers[0].max(axis=0) < 0.8).sum() / max((seen[0] < 0.5).sum(), 1)
+        if doubt < AT_EASE and not boxes and len(instances) == 1:
+            probabilities = fusion.fused(answers, boxes, None)
+        else:
+            if probe := self._teacher("_probe"):
+                answers.append(fusion.constrained(probe.probabilities(crop, shape), clues, boxes))
+            outliner = self._teacher("_outliner")
+            probabilities = fusion.fused(answers, boxes, lambda prompts: outliner.offers(crop, prompts, shape))
+        labels = _drawn(photo, frame, probabilities, fusion.doubts(probabilities, clues))
+        if np.isin(labels, (IGNORE, FOREGROUND)).sum() >= MOST_UNSURE * np.count_nonzero(labels):
+            return None
+        for other in instances:
+            if other.worn and _overlap(photo_box(other.pixels, other.prediction), found) < 0.6:
+                whole = (0, 0, rgb.shape[1], rgb.shape[0])
+                labels[regrid(other.probabilities[0], other.prediction.box, whole, labels.shape, 1) < 0.7] = IGNORE
+        return labels if np.isin(labels, range(1, len(CLASSES))).any() else None
+
+    def _probabilities(self, rgb: np.ndarray, box: Box, flips: bool) -> np.ndarray:
+        """The network's, at the size of its input; with `flips`, from the mirror image too."""
+        logits = self._network.predict(rgb, box, CROP_TOKENS).logits
+        if flips:
+            mirrored = cv2.flip(rgb[box_slices(box)], 1)
+            other = self._network.predict(mirrored, (0, 0, mirrored.shape[1], len(mirrored)), CROP_TOKENS).logits
+            logits = (logits + other[..., ::-1]) / 2
+        return softmax(np.stack([cv2.resize(plane, None, fx=2, fy=2) for plane in logits]), axis=0)
+
+    def _teacher(self, name: str) -> Any:
+        with self._loading:
+            return getattr(self, name)
+
+    @cached_property
+    def _outliner(self) -> Outliner:
+        return Outliner()
+
+    @cached_property
+    def _probe(self) -> Probe | None:
+        labelled = [e for e in self._examples if kind(e) == "labels" and not is_validation(e)]
+        if len(labelled) < FEWEST_PROBE_PHOTOS:
+            return None
+        probe, file = Probe(), self._store.folder / "probe.pt"
+        if not file.exists():
+            empty = [e for e in self._examples if kind(e) == "nothing" and not is_validation(e)]
+            probe.fit(_probe_pictures(labelled, empty))
+            with atomic_file(file) as stream:
+                torch.save(probe.head.state_dict(), stream)
+        probe.head.load_state_dict(torch.load(file))
+        return probe
+
+
+def _probe_pictures(labelled: list[Example], empty: list[Example]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Whole people and parts of them, dresses first since they are scarce, and some photos of nothing."""
+    rng = np.random.default_rng(0)
+    order = sorted(labelled, key=lambda e: rng.random() * (1 if e.subject == "no-dress" else 0.35))
+    for example in order[:PROBE_PHOTOS]:
+        rgb, labels = read_photo(example.image).rgb, builtin_labels(example)
+        if box := mask_box(labels > 0):
+            x0, y0, x1, y1 = crop_box(box, rgb.shape[1], rgb.shape[0])
+            window = box_slices((x0, y0, x1, y0 + max(round((y1 - y0) * min(rng.uniform(0.25, 1.5), 1)), 1)))
+            yield rgb[window], labels[window]
+    for example in empty[:: len(empty) // 40 + 1]:
+        rgb = read_photo(example.image).rgb
+        yield rgb, np.zeros(rgb.shape[:2], np.uint8)
+
+
+def _wearer(example: Example, instances: Sequence[Instance], shape: tuple[int, ...]) -> Box | None:
+    """The box of the person whom the photo's boxes or joints are about, or else of the largest."""
+    found = [photo_box(one.pixels, one.prediction) for one in instances]
+    hints = [grown(box, 0, shape) for _, box in example.boxes]
+    if not hints and example.joints is not None:
+        points = example.joints[((example.joints >= 0) & (example.joints < shape[1::-1])).all(axis=1)].astype(int)
+        if len(points) > 1:
+            hint = (*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist())
+            return union_box(
+                [box for box in found if max(_overlap(box, hint), _overlap(hint, box)) > 0.45] or found[:1] or [hint]
+            )
+    if not hints:
+        return found[0] if found else None
+    hint = union_box(hints)
+    return union_box(
+        [hint, *sorted((b for b in found if _overlap(hint, b) > 0.3), key=lambda b: -_overlap(hint, b))[:1]]
+    )
+
+
+def _overlap(box: Box, other: Box) -> float:
+    """The share of a box that lies in another."""
+    sides = np.minimum(box[2:], other[2:]) - np.maximum(box[:2], other[:2])
+    return float(sides.clip(0).prod() / max((box[2] - box[0]) * (box[3] - box[1]), 1))
+
+
+def _drawn(photo: Photo, box: Box, probabilities: np.ndarray, doubts: np.ndarray) -> np.ndarray:
+    """Planes that span a box as the photo's label map, with the contour's edges."""
+    shown = {0, *np.unique(probabilities.argmax(axis=0)).tolist()}
+    labels = draw(photo, [Found(box, Outfit({CLASSES[n]: probabilities[n] for n in sorted(shown)}, {}))]).labels
+    window = labels[box_slices(box)]
+    doubts = cv2.resize(doubts, window.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    np.copyto(window, doubts, where=(doubts > 0) & ((window > 0) | (doubts == IGNORE)))
+    return labels

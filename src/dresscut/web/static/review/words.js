@@ -1,0 +1,11 @@
+// How records are described.
+
+export const STATES = {
+  flagged: "Needs a look",
+  unflagged: "Not flagged",
+  mended: "Mended",
+  accepted: "Accepted",
+  rejected: "Rejected",
+};
+
+export const nameOf = ({ photo }) => photo.split(/[/\\]/).at(-1);

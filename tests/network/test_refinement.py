@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dresscut._image.resample import regrid
+from dresscut.evaluate.measures import iou
+from dresscut.network import refinement
+from dresscut.network.framing import PATCH, crop_box, grid_size
+from dresscut.network.plain import product_probability
+
+
+def scene(side):
+    """A red top on a blue skirt with a saw-tooth hem, and the blur of it that a network would give."""
+    truth = np.zeros((side, side // 2), np.uint8)
+    hem = [(0.1 + 0.015 * n, 0.85 + 0.015 * (n % 2)) for n in range(21)]
+    cv2.fillPoly(truth, [(np.array([(0.17, 0.4), *hem, (0.33, 0.4)]) * side).astype(np.int32)], 2)
+    truth[side // 10 : side * 4 // 10, side * 3 // 20 : side * 7 // 20] = 1
+    rgb = np.array([(220, 220, 210), (200, 30, 40), (30, 50, 150)], np.uint8)[truth]
+    coarse = cv2.resize(np.eye(3, dtype=np.float32)[truth], (100, 200), interpolation=cv2.INTER_AREA)
+    coarse = np.roll(cv2.GaussianBlur(coarse, (0, 0), 2), 1, axis=1)
+    return rgb, truth, {n: np.ascontiguousarray(coarse[..., n]) for n in range(3)}
+
+
+def painted(rgb, planes, tuning=refinement.TUNING):
+    region_map = np.zeros(rgb.shape[:2], np.uint8)
+    refinement.paint(region_map, rgb, (0, 0, rgb.shape[1], rgb.shape[0]), planes, {1, 2}, tuning)
+    return region_map
+
+
+@pytest.mark.parametrize("side", [600, 2600], ids=["at once", "in tiles"])
+def test_the_contour_moves_a_blurred_edge_onto_the_true_one(side):
+    rgb, truth, planes = scene(side)
+    before, after = painted(rgb, planes, replace(refinement.TUNING, steps=0)), painted(rgb, planes)
+    assert (after != truth).sum() < 0.3 * (before != truth).sum()
+    assert min(iou(after == n, truth == n) for n in (1, 2)) > 0.98
+
+
+def test_garments_leave_no_gap_between_them():
+    rgb, _, planes = scene(600)
+    assert painted(rgb, planes)[200:280, 110:190].all()
+
+
+def test_without_contrast_the_network_decides():
+    rgb, _, planes = scene(600)
+    white = np.full_like(rgb, 250)
+    assert iou(painted(white, planes) > 0, painted(white, planes, replace(refinement.TUNING, steps=0)) > 0) > 0.98
+
+
+@given(st.integers(1, 20000), st.integers(1, 20000))
+def test_any_shape_gets_a_grid_of_about_the_budget(width, height):
+    columns, rows = grid_size(width, height, 400)
+    assert columns % PATCH == rows % PATCH == 0
+    assert 370 <= columns * rows / PATCH**2 <= 430
+
+
+@given(st.lists(st.integers(0, 500), min_size=4, max_size=4, unique=True))
+def test_a_crop_box_holds_its_instance_and_stays_in_the_photo(corners):
+    (x0, x1), (y0, y1) = sorted(corners[:2]), sorted(corners[2:])
+    left, top, right, bottom = crop_box((x0, y0, x1, y1), 500, 500)
+    assert 0 <= left <= x0 < x1 <= right <= 500
+    assert 0 <= top <= y0 < y1 <= bottom <= 500
+
+
+def test_resampling_agrees_with_a_resize_and_fills_the_outside():
+    plane = np.random.default_rng(0).random((10, 8), np.float32)
+    wider = regrid(plane, (10, 20, 42, 60), (0, 20, 50, 70), (50, 50), -1)
+    assert np.allclose(wider[:40, 10:42], cv2.resize(plane, (32, 40)), atol=0.03)
+    assert (wider == -1).sum() == 50 * 50 - 32 * 40
+
+
+def test_a_product_stands_out_from_a_shaded_wall():
+    rgb = np.repeat(np.linspace(200, 245, 300).astype(np.uint8), 900).reshape(300, 300, 3)
+    assert product_probability(rgb) is None
+    rgb[100:180, 60:240] = (120, 70, 30)
+    assert iou(product_probability(rgb) > 0.5, rgb[..., 2] == 30) > 0.95
+
+
+def test_clutter_is_no_plain_wall():
+    assert product_probability(np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)) is None
+
+
+def test_a_far_crumb_does_not_stretch_a_garment():
+    rgb, _, planes = scene(600)
+    rgb[560:565, 30:35] = (200, 30, 40)
+    planes[0][186:189, 10:12], planes[1][186:189, 10:12] = 0.1, 0.9
+    assert not painted(rgb, planes)[540:].any()

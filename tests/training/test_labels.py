@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dresscut
+from dresscut.dataset import Example, read_examples
+from dresscut.names import CLASSES, CLOTHES, GARMENTS
+from dresscut.network.session import load_network
+from dresscut.training.labels import fusion, making
+from dresscut.training.labels.clues import Clues, read_clues
+from dresscut.training.labels.store import CANDIDATES, ID, LabelStore
+
+ANYTHING = Clues(frozenset(), frozenset(GARMENTS))
+
+
+def planes(**shares):
+    """Background, with a block in the middle that has these probabilities."""
+    probabilities = np.full((len(CLASSES), 40, 30), 1e-4, np.float32)
+    probabilities[0] = 1
+    probabilities[:, 5:35, 5:25] = np.array([shares.get(name, 1e-4) for name in CLASSES])[:, None, None]
+    return probabilities
+
+
+@pytest.mark.parametrize(
+    ("known", "present", "impossible"),
+    [
+        ({"tags": ("dress", "top"), "checked": "skirt"}, {"skirt", "top"}, {"dress"}),
+        ({"tags": ("skirt", "top", "bag"), "checked": "dress"}, {"dress", "bag"}, {"skirt", "top"}),
+        ({"boxes": (("dress", (0, 0, 9, 9)),)}, {"dress"}, {"top", "bag"}),
+        ({"subject": "no-dress"}, set(), {"dress", "jumpsuit"}),
+    ],
+)
+def test_a_checked_verdict_outranks_tags_and_boxes_are_complete(astronaut, known, present, impossible):
+    clues = read_clues(Example("a", astronaut, **known))
+    assert clues.present == present <= clues.possible
+    assert not impossible & clues.possible
+
+
+@given(st.integers(0, 10**6), st.sets(st.sampled_from(CLOTHES), min_size=1))
+def test_cloth_stays_cloth_under_a_possible_name(seed, possible):
+    seen = planes(**dict(zip(CLOTHES, np.random.default_rng(seed).dirichlet([0.3] * 6) + 1e-4, strict=True)))
+    held = fusion.constrained(seen, Clues(frozenset(), frozenset(possible)), {})
+    assert held[[ID[name] for name in possible], 20, 15].sum() > 0.99
+
+
+def test_teachers_that_disagree_on_a_name_leave_it_open():
+    agreed = fusion.fused([planes(skirt=1), planes(skirt=0.8, pants=0.2)], {}, None)
+    split = fusion.fused([planes(skirt=1), planes(pants=1)], {}, None)
+    assert not fusion.doubts(agreed, ANYTHING).any()
+    assert {"skirt", "pants"} <= {*CANDIDATES[fusion.doubts(split, ANYTHING)[20, 15]]}
+
+
+def test_an_outline_brings_back_a_boxed_belt_that_the_others_missed():
+    belt = np.full((3, 40, 30), -9, np.float32)
+    belt[:, 18:22, 5:25] = 9
+    seen = fusion.fused([planes(dress=1)], {"belt": (5, 18, 25, 22)}, lambda prompts: [belt] * len(prompts))
+    assert [CLASSES[n] for n in seen.argmax(axis=0)[[10, 20], 15]] == ["dress", "belt"]
+
+
+def test_made_labels_keep_a_known_mask(astronaut, tmp_path):
+    mask, store = dresscut.segment(astronaut).mask("garments"), LabelStore(tmp_path)
+    example = Example("a", astronaut, subject="jumpsuit", mask=lambda: mask)
+    making.make_labels([example], load_network(), store, print)
+    assert (store.labels(example)[mask] == ID["jumpsuit"]).all()
+    assert store.labels(example)[130, 225] == ID["skin"]
+
+
+def test_classes_that_no_label_map_has_are_filled_in(labelled, tmp_path):
+    full, store = read_examples(labelled)[0], LabelStore(tmp_path)
+    dress = full.truth("dress")
+    example = replace(full, labels=lambda: dress * np.uint8(ID["dress"]))
+    making.complete_labels([example], load_network(), store, print)
+    assert np.array_equal(store.labels(example) == ID["dress"], dress)
+    assert store.labels(example)[130, 225] == ID["skin"]
