@@ -49,7 +49,7 @@ def sample(rng: Generator, sources: Sources) -> np.ndarray | None:
     else:
         rgb = blurred(over(scene.fore, scene.alpha, scene.back), softness)
     truth = np.clip(0.5 + 2 * (cover - 0.45), 0, 1)
-    weights = [1 + 2 * scene.thin * (1 - scene.body), np.ones_like(alpha)]
+    weights = [1 + extra * scene.thin * (1 - scene.body) for extra in (2, 1)]
     if real:
         weights = [weight * trust for weight, trust in zip(weights, _trust(crop), strict=True)]
     planes = [
@@ -89,7 +89,8 @@ def _composite(rng: Generator, sources: Sources, crop: Crop) -> Scene:
     body, fore = blurred(crop.mask.astype(np.float32), 2.2), crop.rgb
     bar = rng.uniform(0.8, 0.92)
     if rng.random() < 0.3 and crop.region != FIGURE:  # other cloth in the same shape, whose thin parts can then stay
-        fore, bar = lit(_cloth(rng, sources), 1 + rng.uniform(0, 0.15) * streaks(rng, between(rng, 8, 40))), 0.45
+        cloth = _cloth(rng, sources) if rng.random() < 0.75 else flat(any_colour(rng))
+        fore, bar = lit(cloth, 1 + rng.uniform(0, 0.15) * streaks(rng, between(rng, 8, 40))), 0.45
     if rng.random() < 0.3:  # frills and creases
         scale = between(rng, 5, 25)
         body = np.minimum(body, warped(rng, body, scale * rng.uniform(0.05, 0.2), scale))
