@@ -1,4 +1,4 @@
-"""One label map from several teachers' answers and what is known about the photo."""
+"""One label map from a network's answer, SAM's outlines and what is known about the photo."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -16,8 +16,8 @@ from dresscut.training.labels.store import FOREGROUND, ID, SOME_CLOTHES, UPPER
 Outline = Callable[[Sequence[tuple[Box, np.ndarray]]], list[np.ndarray]]
 """SAM's offers for some prompts."""
 
-FLOOR = 0.01  # added to each teacher's probabilities, so that none has a veto
-SURE = 0.62  # the fused probability that a label needs
+FLOOR = 0.01  # added to the network's probabilities, so that SAM can outvote it
+SURE = 0.68  # the fused probability that a label needs
 # The classes that a pixel most likely has, when a teacher gives it one that the photo does not show.
 _KIN = {
     "top": ("dress", "jumpsuit"),
@@ -47,13 +47,11 @@ def constrained(probabilities: np.ndarray, clues: Clues, boxes: Mapping[str, Box
     return kept / (kept.sum(axis=0) + 1e-12)
 
 
-def fused(answers: Sequence[np.ndarray], boxes: Mapping[str, Box], outline: Outline | None) -> np.ndarray:
-    """The product of the teachers' probabilities, drawn towards those of SAM's outlines that resemble them."""
-    logits = np.mean([np.log(answer + np.float32(FLOOR)) for answer in answers], axis=0)
-    logits[np.max(answers, axis=0) == 0] = -30
-    winners = logits.argmax(axis=0)
-    if outline is None or not winners.any():
-        return softmax(logits, axis=0)
+def fused(probabilities: np.ndarray, boxes: Mapping[str, Box], outline: Outline) -> np.ndarray:
+    """The network's probabilities, drawn towards those of SAM's outlines that resemble them."""
+    logits = np.where(probabilities > 0, np.log(probabilities + np.float32(FLOOR)), np.float32(-30))
+    if not (winners := logits.argmax(axis=0)).any():
+        return probabilities
     regions = {name: winners == ID[name] for name in CLASSES[1:]}
     large = {name: main_pieces(mask) for name, mask in regions.items() if mask.sum() > 0.03 * (winners > 0).sum()}
     targets = {name: mask for name, mask in large.items() if name in _OUTLINED}

@@ -1,22 +1,19 @@
-"""Making label maps and embeddings for every training photo that lacks them. They are model-labelled."""
+"""Making a label map for every training photo that lacks one. They are model-labelled."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cv2
 import numpy as np
-import torch
 from scipy.special import softmax
 
 from dresscut._image.resample import regrid
 from dresscut._util.boxes import Box, box_slices, grown, mask_box, union_box
 from dresscut._util.cores import SHARE, usable_cores
-from dresscut._util.files import atomic_file
 from dresscut._util.numeric import sigmoid
 from dresscut.dataset import IGNORE, Example
-from dresscut.names import CLASSES, CLOTHES, GARMENTS
+from dresscut.names import CLASSES, GARMENTS
 from dresscut.network.framing import crop_box
 from dresscut.network.instances import CROP_TOKENS, Instance, find_instances, main_pieces, photo_box
 from dresscut.network.labelling import Outfit
@@ -28,19 +25,17 @@ from dresscut.segmenter import segment
 from dresscut.training.device import start_worker
 from dresscut.training.labels import fusion
 from dresscut.training.labels.clues import read_clues
-from dresscut.training.labels.store import FOREGROUND, ID, SOME_CLOTHES, LabelStore, builtin_labels, is_validation, kind
-from dresscut.training.labels.teachers import Embedder, Outliner, Probe
+from dresscut.training.labels.outliner import Outliner
+from dresscut.training.labels.store import FOREGROUND, ID, SOME_CLOTHES, LabelStore, builtin_labels, kind
 
-PROBE_PHOTOS, FEWEST_PROBE_PHOTOS = 220, 50
 MOST_UNSURE = 0.3  # the share of a person that may be left without any class
-AT_EASE = 0.03  # the share of a person about which the network may be in doubt and still label them without teachers
 
 
 def make_labels(
     examples: Sequence[Example], network: Network, store: LabelStore, report: Callable[[str], None]
 ) -> None:
     """Label the photos that have no label map yet, with `network` as one of the teachers."""
-    labeller = Labeller(examples, network, store)
+    labeller = Labeller(network)
     todo = [e for e in examples if kind(e) not in ("labels", "nothing") and not store.path(e, ".png").exists()]
     _each(lambda example: store.save_labels(example, labeller.label(example)), todo, "labelling photos", report)
 
@@ -62,28 +57,6 @@ def complete_labels(
     _each(complete, [e for e in labelled if not store.path(e, ".png").exists()], "completing labels", report)
 
 
-def make_embeddings(examples: Sequence[Example], store: LabelStore, report: Callable[[str], None]) -> None:
-    """Describe each photo's two largest clothes, and any dress, as SigLIP sees them with all else faded."""
-    if not (todo := [e for e in examples if kind(e) != "nothing" and not store.path(e, ".npz").exists()]):
-        return
-    embedder = Embedder()
-
-    def describe(example: Example) -> None:
-        if (labels := store.labels(example)) is None:
-            return
-        rgb, areas = read_photo(example.image).rgb, np.bincount(labels.ravel(), minlength=256)
-        names = sorted((n for n in CLOTHES if areas[ID[n]] > 0.08 * areas[1:].sum()), key=lambda n: -areas[ID[n]])
-        found = {}
-        for name in {*names[:2], *{*names} & {"dress"}} if areas[SOME_CLOTHES] < 0.1 * areas[1:].sum() else ():
-            box = mask_box(own := labels == ID[name]) or (0, 0, 1, 1)
-            window = box_slices(grown(box, (box[3] - box[1]) // 7, labels.shape))
-            shown = np.where(own | (labels == ID["skin"]), 1, np.where(labels > 0, 0.4, 0.15))[window][..., None]
-            found[name] = embedder.embed((rgb[window] * shown + 225 * (1 - shown)).astype(np.uint8))
-        store.save_embeddings(example, found)
-
-    _each(describe, todo, "describing garments", report)
-
-
 def _each(work: Callable[[Example], None], todo: Sequence[Example], doing: str, report: Callable[[str], None]) -> None:
     workers = min(usable_cores(), 4)
 
@@ -98,11 +71,11 @@ def _each(work: Callable[[Example], None], todo: Sequence[Example], doing: str, 
 
 
 class Labeller:
-    """The teachers, each loaded when it is first needed."""
+    """A network and SAM, which is loaded when it is first needed."""
 
-    def __init__(self, examples: Sequence[Example], network: Network, store: LabelStore) -> None:
-        self._examples, self._network, self._store = examples, network, store
-        self._loading = threading.Lock()
+    def __init__(self, network: Network) -> None:
+        self._network, self._loading = network, threading.Lock()
+        self._outliner: Outliner | None = None
 
     def label(self, example: Example) -> np.ndarray | None:
         """A label map, or None if the teachers cannot agree on one."""
@@ -124,17 +97,26 @@ class Labeller:
         rough = main_pieces(seen[0] < 0.5)
         if (box := mask_box(rough)) is None:
             return None
-        offers = self._teacher("_outliner").offers(photo.rgb, [(box, fusion.inmost(rough))], rough.shape)[0]
+        offers = self._offers(photo.rgb, [(box, fusion.inmost(rough))], rough.shape)[0]
         logits, overlap = fusion.closest(offers, rough)
         firmness = (logits > 1).sum() / max((logits > -1).sum(), 1)
         if overlap < 0.7 or firmness < 0.9:
-            return None
+            return self._name_only(photo, rough, logits > 0, name)
         garment = sigmoid(np.clip(logits, -6, 6) + 2 * (1 - 2 * seen[0]))
         differs = fusion.thick((logits > 0) != rough) & (overlap < 0.9 or firmness < 0.97)
         body = fusion.thick(seen[ID["skin"]] + seen[ID["hair"]] > 0.7)
         planes = np.zeros_like(seen)
         planes[0], planes[ID[name]] = 1 - garment, garment
         return _drawn(photo, whole, planes, (differs | body) * np.uint8(IGNORE))
+
+    @staticmethod
+    def _name_only(photo: Photo, rough: np.ndarray, outlined: np.ndarray, name: str) -> np.ndarray | None:
+        """Where two outlines disagree, what they have in common still shows the class."""
+        if (rough & outlined).sum() < 0.25 * rough.sum():
+            return None
+        around = cv2.dilate((rough | outlined).view(np.uint8), np.ones((15, 15), np.uint8)) * np.uint8(IGNORE)
+        labels = np.where(fusion.thick(rough & outlined), np.uint8(ID[name]), around)
+        return cv2.resize(labels, photo.rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     def _person(self, photo: Photo, example: Example) -> np.ndarray | None:
         rgb, clues = photo.rgb, read_clues(example)
@@ -154,15 +136,8 @@ class Labeller:
             for name, _ in example.boxes
             if name in GARMENTS and name != "accessory"
         }
-        answers = [fusion.constrained(seen, clues, boxes)]
-        doubt = fusion.thick(answers[0].max(axis=0) < 0.8).sum() / max((seen[0] < 0.5).sum(), 1)
-        if doubt < AT_EASE and not boxes and len(instances) == 1:
-            probabilities = fusion.fused(answers, boxes, None)
-        else:
-            if probe := self._teacher("_probe"):
-                answers.append(fusion.constrained(probe.probabilities(crop, shape), clues, boxes))
-            outliner = self._teacher("_outliner")
-            probabilities = fusion.fused(answers, boxes, lambda prompts: outliner.offers(crop, prompts, shape))
+        allowed = fusion.constrained(seen, clues, boxes)
+        probabilities = fusion.fused(allowed, boxes, lambda prompts: self._offers(crop, prompts, shape))
         labels = _drawn(photo, frame, probabilities, fusion.doubts(probabilities, clues))
         if np.isin(labels, (IGNORE, FOREGROUND)).sum() >= MOST_UNSURE * np.count_nonzero(labels):
             return None
@@ -181,42 +156,10 @@ class Labeller:
             logits = (logits + other[..., ::-1]) / 2
         return softmax(np.stack([cv2.resize(plane, None, fx=2, fy=2) for plane in logits]), axis=0)
 
-    def _teacher(self, name: str) -> Any:
+    def _offers(self, *prompt: Any) -> list[np.ndarray]:
         with self._loading:
-            return getattr(self, name)
-
-    @cached_property
-    def _outliner(self) -> Outliner:
-        return Outliner()
-
-    @cached_property
-    def _probe(self) -> Probe | None:
-        labelled = [e for e in self._examples if kind(e) == "labels" and not is_validation(e)]
-        if len(labelled) < FEWEST_PROBE_PHOTOS:
-            return None
-        probe, file = Probe(), self._store.folder / "probe.pt"
-        if not file.exists():
-            empty = [e for e in self._examples if kind(e) == "nothing" and not is_validation(e)]
-            probe.fit(_probe_pictures(labelled, empty))
-            with atomic_file(file) as stream:
-                torch.save(probe.head.state_dict(), stream)
-        probe.head.load_state_dict(torch.load(file))
-        return probe
-
-
-def _probe_pictures(labelled: list[Example], empty: list[Example]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Whole people and parts of them, dresses first since they are scarce, and some photos of nothing."""
-    rng = np.random.default_rng(0)
-    order = sorted(labelled, key=lambda e: rng.random() * (1 if e.subject == "no-dress" else 0.35))
-    for example in order[:PROBE_PHOTOS]:
-        rgb, labels = read_photo(example.image).rgb, builtin_labels(example)
-        if box := mask_box(labels > 0):
-            x0, y0, x1, y1 = crop_box(box, rgb.shape[1], rgb.shape[0])
-            window = box_slices((x0, y0, x1, y0 + max(round((y1 - y0) * min(rng.uniform(0.25, 1.5), 1)), 1)))
-            yield rgb[window], labels[window]
-    for example in empty[:: len(empty) // 40 + 1]:
-        rgb = read_photo(example.image).rgb
-        yield rgb, np.zeros(rgb.shape[:2], np.uint8)
+            self._outliner = self._outliner or Outliner()
+        return self._outliner.offers(*prompt)
 
 
 def _wearer(example: Example, instances: Sequence[Instance], shape: tuple[int, ...]) -> Box | None:

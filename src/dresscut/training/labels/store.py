@@ -56,7 +56,7 @@ def builtin_labels(example: Example) -> np.ndarray:
 
 @dataclass(frozen=True)
 class LabelStore:
-    """A folder of label maps and garments' embeddings that models made."""
+    """A folder of label maps that models made."""
 
     folder: Path
 
@@ -75,15 +75,3 @@ class LabelStore:
         """Keep a label map, or with None the fact that the teachers could not make one."""
         with atomic_file(self.path(example, ".png")) as file:
             Image.fromarray(np.full((1, 1), IGNORE, np.uint8) if labels is None else labels).save(file, "PNG")
-
-    def embeddings(self, example: Example) -> dict[str, np.ndarray]:
-        """By class, SigLIP's unit vector for each of the photo's main garments."""
-        if not (file := self.path(example, ".npz")).exists():
-            return {}
-        with np.load(file) as arrays:
-            return dict(arrays)
-
-    def save_embeddings(self, example: Example, embeddings: dict[str, np.ndarray]) -> None:
-        """Keep them."""
-        with atomic_file(self.path(example, ".npz")) as file:
-            np.savez(file, allow_pickle=False, **embeddings)

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 from dresscut._util.numeric import sigmoid
 from dresscut.dataset import IGNORE, Example
-from dresscut.names import CLASSES, GARMENTS
+from dresscut.names import CLASSES, CLOTHES, GARMENTS
 from dresscut.network.instances import Instance
 from dresscut.network.labelling import evidence, name_outfit
 from dresscut.teaching.classifier import describe, pack_usual
@@ -23,17 +23,21 @@ _GUESS = np.array([0.5, 0.1, 0.4, 0.0])
 UNCALIBRATED = {"weights": {name: _GUESS.tolist() for name in GARMENTS}, "dress": 0.5, "usual": {}}
 
 
-def shown_classes(example: Example) -> set[str] | None:
-    """All the classes in a photo, or None if that is not known."""
-    source = kind(example)
+def shown_classes(example: Example) -> np.ndarray:
+    """For each garment class, 1 if the photo shows it, 0 if not, and NaN if that is not known."""
+    source, clues = kind(example), read_clues(example)
+    present, possible = {*clues.present}, {*clues.possible}
     if source == "labels":
-        ids = np.unique(builtin_labels(example))
-        return None if IGNORE in ids else {CLASSES[n] for n in ids}
-    if source == "nothing":
-        return set()
-    clues = read_clues(example)
-    complete = source == "tags" or (source == "subject" and example.joints is None and clues.present)
-    return {*clues.present} if complete and not clues.unclear else None
+        ids = np.flatnonzero(np.bincount(builtin_labels(example).ravel()))
+        present = {CLASSES[n] for n in ids if n != IGNORE}
+        possible = present | {*CLOTHES} if IGNORE in ids else present
+    elif source == "nothing" or (source == "subject" and example.joints is None and present):
+        possible = present
+    elif clues.unclear:
+        present, possible = present - {*CLOTHES}, possible | {*CLOTHES}
+    elif not example.boxes:  # tags never rule a small thing out, and counting only its presence would raise its scores
+        present &= {*CLOTHES}
+    return np.array([1 if name in present else np.nan if name in possible else 0 for name in GARMENTS])
 
 
 def calibrate(seen: Sequence[tuple[Example, Instance]]) -> dict[str, Any] | None:
@@ -41,15 +45,15 @@ def calibrate(seen: Sequence[tuple[Example, Instance]]) -> dict[str, Any] | None
 
     One logistic model is fitted to all classes, and each class's own is drawn towards it, since some have few photos.
     """
-    known = [(instance, shown) for example, instance in seen if (shown := shown_classes(example)) is not None]
-    if len(known) < FEWEST_PHOTOS:
+    if len(seen) < FEWEST_PHOTOS:
         return None
-    x = np.stack([evidence(instance)[-len(GARMENTS) :] for instance, _ in known], axis=1)
-    y = np.array([[name in shown for _, shown in known] for name in GARMENTS])
-    common = _logistic(x.reshape(-1, x.shape[2]), y.ravel(), _GUESS)
-    weights = {name: _logistic(x[n], y[n], common) for n, name in enumerate(GARMENTS)}
+    x = np.stack([evidence(instance)[-len(GARMENTS) :] for _, instance in seen], axis=1)
+    y = np.stack([shown_classes(example) for example, _ in seen], axis=1)
+    known = ~np.isnan(y)
+    common = _logistic(x[known], y[known], _GUESS)
+    weights = {name: _logistic(x[n, known[n]], y[n, known[n]], common) for n, name in enumerate(GARMENTS)}
     dress = GARMENTS.index("dress")
-    others = sigmoid(x[dress] @ weights["dress"])[~y[dress] & [instance.worn for instance, _ in known]]
+    others = sigmoid(x[dress] @ weights["dress"])[(y[dress] == 0) & [instance.worn for _, instance in seen]]
     needed = float(np.clip(np.quantile(others, 1 - FALSE_DRESS), 0.3, 0.7)) if len(others) > 30 else 0.5
     settings = {"weights": {name: row.round(4).tolist() for name, row in weights.items()}, "dress": round(needed, 4)}
     return settings | {"usual": _usual_garments([instance for _, instance in seen], settings)}

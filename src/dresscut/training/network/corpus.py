@@ -13,11 +13,12 @@ from dresscut._util.cores import usable_cores
 from dresscut._util.files import atomic_file
 from dresscut.dataset import Example
 from dresscut.errors import DresscutError
-from dresscut.names import BODY_PARTS
+from dresscut.names import BODY_PARTS, CLOTHES
 from dresscut.network.instances import main_pieces
 from dresscut.network.skeleton import nearest_parts, torso_length
 from dresscut.parallel import thread_map
 from dresscut.photo import read_photo
+from dresscut.training.labels.clues import read_clues
 from dresscut.training.labels.store import ID, LabelStore, kind
 from dresscut.training.network.figures import Figure, no_joints, swatch
 
@@ -25,7 +26,7 @@ LONGEST_SIDE = 900
 # How much more often than others a worn photo with this class is drawn.
 EMPHASIS = {"dress": 2.3, "jumpsuit": 3.5, "skirt": 1.7, "scarf": 1.8, "belt": 1.4, "hat": 1.2, "legwear": 1.3}
 # How often a photo is drawn, by what it comes with. Small tagged photos give the teachers little to go by.
-RATE = {"labels": 1.0, "mask": 2.0, "tags": 1.5, "small tags": 0.5, "subject": 3.0, "product": 0.7, "nothing": 1.6}
+RATE = {"labels": 1.3, "mask": 2.0, "tags": 1.5, "small tags": 0.5, "subject": 3.0, "product": 0.7, "nothing": 2.0}
 PIECES = ("cloth", "scenery", "bag", "hair", "arm")
 
 
@@ -50,7 +51,7 @@ class Corpus:
         self._whole = np.array([entry["whole"] for entry in entries])
         self._pieces = {name: [entry["file"] for entry in entries if name in entry["names"]] for name in PIECES}
         self._pieces["scenery"] += [entry["file"] for entry in entries if not entry["areas"][1:].any()] * 7
-        self._looks = _centred([store.embeddings(example) for example in self.examples])
+        self._unmarked = [_unmarked(entry["example"], entry["areas"]) for entry in entries]
         self.areas = sum((entry["areas"] for entry in entries), np.zeros(256, int))
         self.has_groups = bool(self._whole.any())
 
@@ -60,7 +61,7 @@ class Corpus:
     def __getitem__(self, index: int) -> Figure:
         with np.load(self._files[index]) as arrays:
             rgb, labels, parts = (_decoded(arrays[name]) for name in ("rgb", "labels", "parts"))
-            return Figure(rgb, labels, parts, arrays.get("joints"), bool(arrays["worn"]), self._looks[index])
+            return Figure(rgb, labels, parts, arrays.get("joints"), bool(arrays["worn"]), self._unmarked[index])
 
     def draw(self, rng: np.random.Generator, whole: bool = False) -> Figure:
         """A random figure; with `whole`, a person in full whose joints are known."""
@@ -81,6 +82,13 @@ def _weight(example: Example, areas: np.ndarray, worn: bool) -> float:
         return RATE["product"]
     rate = RATE["small tags" if source == "tags" and areas.sum() < 300_000 else source]
     return rate * max([1.0, *(factor for name, factor in EMPHASIS.items() if areas[ID[name]])])
+
+
+def _unmarked(example: Example, areas: np.ndarray) -> frozenset[str]:
+    """The small things that a person is known to wear, but that their made label map lacks."""
+    if kind(example) != "tags":
+        return frozenset()
+    return frozenset(name for name in read_clues(example).present - {*CLOTHES} if areas[ID[name]] < 2e-4 * areas.sum())
 
 
 def _figure(example: Example, store: LabelStore) -> Figure | None:
@@ -122,9 +130,8 @@ def _packed(figure: Figure) -> dict[str, Any]:
     if areas[ID["top"] : ID["legwear"]].max() > 10_000:
         arrays["cloth"] = _encoded(swatch(figure))
     x0, _, x1, _ = mask_box(figure.labels > 0) or (figure.rgb.shape[1], 0, figure.rgb.shape[1], 0)
-    if (strip := max(figure.rgb[:, :x0], figure.rgb[:, x1:], key=np.size)).shape[1] > 0.15 * len(strip) or not areas[
-        1:
-    ].any():
+    strip = max(figure.rgb[:, :x0], figure.rgb[:, x1:], key=np.size)
+    if strip.shape[1] > 0.15 * len(strip) or not areas[1:].any():
         arrays["scenery"] = _encoded(shrink(np.ascontiguousarray(strip), 512))
     arm = [BODY_PARTS.index(name) + 1 for name in ("left arm", "left hand")]
     for name, mask in {"bag": figure.has("bag"), "hair": figure.has("hair"), "arm": np.isin(figure.parts, arm)}.items():
@@ -144,10 +151,3 @@ def _encoded(image: np.ndarray) -> np.ndarray:
 def _decoded(data: np.ndarray) -> np.ndarray:
     image = np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
     return cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.shape[2:] == (3,) else image
-
-
-def _centred(looks: list[dict[str, np.ndarray]]) -> list[dict[str, np.ndarray]]:
-    """What all garments' embeddings have in common is nothing to learn."""
-    vectors = [vector for found in looks for vector in found.values()]
-    mean = np.mean(vectors, axis=0) if vectors else 0
-    return [{name: vector - mean for name, vector in found.items()} for found in looks]

@@ -20,7 +20,9 @@ from torch import Tensor, nn
 
 from dresscut._image.feature_map import Head
 from dresscut.network.session import FORMAT, HEAD_KEY, METADATA_KEY
-from dresscut.training.network.model import HEADS, WIDTH, Block, Network, Output
+from dresscut.training.network.corpus import Corpus
+from dresscut.training.network.model import HEAD_WIDTH, SMALL, Block, Network, Output
+from dresscut.training.network.synthesis import draw_stacks
 
 
 class _OnePicture(nn.Module):
@@ -32,11 +34,12 @@ class _OnePicture(nn.Module):
         self.summary, self.places = nn.Buffer(network.summary), nn.Buffer(network.places)
 
     def forward(self, rgb: Tensor) -> Output:
-        return Network.forward(self, [rgb])[0]  # type: ignore[arg-type]
+        return Output._make(part[0] for part in Network.forward(self, [rgb[None]])[0])  # type: ignore[arg-type]
 
 
-def export(network: Network, pictures: Sequence[np.ndarray]) -> onnx.ModelProto:
-    """The network with 8-bit matrix products. `pictures` are typical inputs, to see how its activations range."""
+def export(network: Network, corpus: Corpus) -> onnx.ModelProto:
+    """The network with 8-bit matrix products. Some pictures of the corpus show how its activations range."""
+    pictures = [sample.rgb for (sample,) in draw_stacks(corpus, np.random.default_rng(0), True, 8, 1, 0.6)]
     network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
     _smooth(network, pictures)
     for depth, block in enumerate(_blocks(network)):
@@ -84,9 +87,10 @@ def model_file(model: onnx.ModelProto, settings: Mapping[str, Any], heads: Mappi
 
 def _attend(qkv: Tensor, floor: bool) -> Tensor:
     """The first block's attention is so sharp that its weights turn denormal and slow, unless they get a floor."""
-    q, k, v = qkv.view(1, -1, 3 * HEADS, WIDTH // HEADS).transpose(1, 2).split(HEADS, 1)
-    weights = (q @ k.transpose(2, 3) * (WIDTH // HEADS) ** -0.5).softmax(3)
-    return ((weights + 1e-20 if floor else weights) @ v).transpose(1, 2).reshape(-1, WIDTH)
+    heads = SMALL.width // HEAD_WIDTH
+    q, k, v = qkv.view(1, -1, 3 * heads, HEAD_WIDTH).transpose(1, 2).split(heads, 1)
+    weights = (q @ k.transpose(2, 3) * HEAD_WIDTH**-0.5).softmax(3)
+    return ((weights + 1e-20 if floor else weights) @ v).transpose(1, 2).reshape(1, -1, SMALL.width)
 
 
 def _blocks(network: Network) -> list[Block]:
@@ -107,7 +111,7 @@ def _smooth(network: Network, pictures: Sequence[np.ndarray]) -> None:
 
     hooks = [norm.register_forward_hook(record) for norm, _ in pairs]
     for picture in pictures:
-        network([torch.from_numpy(picture)])
+        network([torch.from_numpy(picture[None])])
     for hook in hooks:
         hook.remove()
     for norm, linear in pairs:

@@ -1,7 +1,6 @@
 """A training photo in memory."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -23,7 +22,7 @@ class Figure:
     parts: one more than an index into `BODY_PARTS`, or 0 where none is known.
     joints: 14 x 2 with NaN for those that do not exist, or None if unknown.
     worn: whether the instance is a person; None where that is a matter of taste, as for a mannequin.
-    looks: by class, how SigLIP describes the garment.
+    unmarked: classes that it may show where `labels` has another.
     """
 
     rgb: np.ndarray
@@ -31,7 +30,7 @@ class Figure:
     parts: np.ndarray
     joints: np.ndarray | None
     worn: bool | None
-    looks: Mapping[str, np.ndarray] = field(default_factory=dict)
+    unmarked: frozenset[str] = frozenset()
 
     def has(self, *names: str) -> np.ndarray:
         """The pixels of some classes."""

@@ -7,16 +7,31 @@ import torch
 from torch import Tensor
 
 from dresscut.errors import DresscutError
-from dresscut.training.network.model import FROZEN, Block, Network
+from dresscut.network import session
+from dresscut.training.network.model import SMALL, Backbone, Block, Network
+
+
+def new_network(backbone: Backbone, initial: session.Network | None) -> Network:
+    """A network to train, with DINOv2's weights and those of an initial one."""
+    torch.manual_seed(0)
+    network = Network(backbone)
+    # The shipped one gives the outputs that an older one lacks.
+    for file in dict.fromkeys((session.SHIPPED, initial.path)) if initial else ():
+        _load_weights(network, file)
+    return network
 
 
 @torch.no_grad()
-def load_weights(network: Network, path: Path) -> None:
-    """Give a new network the trained weights of an ONNX file. Outputs that the file lacks stay as they are."""
+def _load_weights(network: Network, path: Path) -> None:
+    """Give a new network the trained weights of an ONNX file. What the file lacks, or has in another size, stays."""
     stored = _stored(path)
     if "decoder.mix8.weight" not in stored:
         raise DresscutError(f"{path}: not a network that dresscut train wrote")
-    for depth, block in [*enumerate(network.blocks)][FROZEN:]:
+    for depth, block in (
+        [*enumerate(network.blocks)][SMALL.frozen :]
+        if network.backbone.name == SMALL.name
+        else ()
+    ):
         assert isinstance(block, Block)
         own = {name: stored[f"blocks.{depth}.{name}"] for name, _ in block.named_parameters()}
         # Undo what the export moved between layers. The function is the same, but Adam's steps suit DINOv2's scales.
@@ -30,7 +45,9 @@ def load_weights(network: Network, path: Path) -> None:
             own[f"{linear}.weight"] /= scale[:, None]
             own[f"{linear}.bias"] /= scale
         block.load_state_dict(own, strict=False)
-    network.load_state_dict({name: w for name, w in stored.items() if name.startswith("decoder.")}, strict=False)
+    for name, weight in network.decoder.named_parameters("decoder"):
+        if name in stored and stored[name].shape == weight.shape:
+            weight.copy_(stored[name])
 
 
 def _stored(path: Path) -> dict[str, Tensor]:

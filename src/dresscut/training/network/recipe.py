@@ -6,24 +6,29 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from dresscut._util.files import write_atomic
 from dresscut._util.owned import kept_note, write_owned
 from dresscut.dataset import read_examples
 from dresscut.errors import DresscutError
 from dresscut.names import CLASSES
 from dresscut.network.session import SHIPPED, Network, load_network
+from dresscut.training.device import ON_GPU
 from dresscut.training.labels import making
 from dresscut.training.labels.store import LabelStore, is_validation, kind
 from dresscut.training.network import export
+from dresscut.training.network.batches import BATCH
 from dresscut.training.network.calibration import UNCALIBRATED
 from dresscut.training.network.corpus import Corpus
+from dresscut.training.network.distillation import Anchor, Larger, Teacher
 from dresscut.training.network.finishing import finished_model
-from dresscut.training.network.loop import BATCH, Length, Trainer
-from dresscut.training.network.synthesis import draw_sample
+from dresscut.training.network.initial import new_network
+from dresscut.training.network.learner import Learner
+from dresscut.training.network.loop import Length, Trainer
+from dresscut.training.network.model import LARGE, SMALL
 
-FIRST_STAGE = 0.15  # with no initial network, the share of the run before its own network helps to label the rest
+FIRST_SHARE = 0.15  # of a run with no initial network, for one that helps to label the other photos
+LARGE_SHARE = 0.3  # of a run on a GPU, for the large network that then teaches the small one
+TUNING_PACE = 0.25
 FEW_PHOTOS = 1000  # with fewer, an initial network is only tuned
 DRAWS, TUNING_DRAWS = 40, 16  # how often each photo is drawn, on average, in a run of the default length
 
@@ -54,33 +59,37 @@ def train(
     length = Length(steps or (math.inf if hours else usual), hours or math.inf)
     work = output.with_name(f"{output.name}.work")
     _claim(work, [str(example.image.resolve()) for example in examples], initial)
-    store, trainer = (
-        LabelStore(work / "labels"),
-        Trainer(work / "checkpoint.pt", initial.path if initial else None, tuning),
-    )
-    if trainer.progress.step:
-        report(f"resuming at step {trainer.progress.step}")
+    store = LabelStore(work / "labels")
+    held_out = [*filter(is_validation, examples)] if not all(map(is_validation, examples)) else []
+    training = [example for example in examples if not (held_out and is_validation(example))]
 
-    def run(until: float) -> list[np.ndarray]:
-        """Train on the photos that have labels by now. Gives some typical pictures."""
-        held_out = [*filter(is_validation, examples)] if not all(map(is_validation, examples)) else []
-        corpus = Corpus([e for e in examples if not (held_out and is_validation(e))], store, work / "figures")
+    def run(name: str, learner: Learner, share: float, teacher: Teacher | None = None) -> Corpus:
+        """Train on the photos that have labels by now."""
+        corpus, trainer = Corpus(training, store, work / "figures"), Trainer(learner, work / f"{name}.pt", teacher)
         if not corpus.areas[1 : len(CLASSES)].any():
             raise DresscutError("no photo has a label map to train on; give some that have, or --init shipped")
-        trainer.run(corpus, Corpus(held_out, store, work / "figures"), length, until, report)
-        return [draw_sample(corpus, np.random.default_rng(seed)).rgb for seed in range(8)]
+        if trainer.progress.step:
+            report(f"resuming the {name} network at step {trainer.progress.step}")
+        trainer.run(corpus, Corpus(held_out, store, work / "figures"), length.part(share), report)
+        return corpus
 
+    left, labeller = 1.0, work / "first.onnx"
     if initial:
         making.complete_labels(examples, initial, store, report)
-    elif weak and not (work / "teacher.onnx").exists():
-        pictures = run(FIRST_STAGE)
-        write_atomic(work / "teacher.onnx", export.model_file(export.export(trainer.best, pictures), UNCALIBRATED, {}))
+    elif weak:
+        left -= FIRST_SHARE
+        if not labeller.exists():
+            corpus = run("first", first := Learner(new_network(SMALL, None)), FIRST_SHARE)
+            write_atomic(labeller, export.model_file(export.export(first.best, corpus), UNCALIBRATED, {}))
     if weak:
-        making.make_labels(examples, initial or Network(work / "teacher.onnx"), store, report)
-    if len(examples) >= FEW_PHOTOS:
-        making.make_embeddings(examples, store, report)
-    pictures = run(1)
-    model = finished_model(export.export(trainer.best, pictures), examples, initial, store, report)
+        making.make_labels(examples, initial or Network(labeller), store, report)
+    learner = Learner(new_network(SMALL, initial), TUNING_PACE if tuning else 1)
+    teacher: Teacher | None = Anchor(learner.network) if tuning else None
+    if ON_GPU and len(examples) >= FEW_PHOTOS:
+        run("large", large := Learner(new_network(LARGE, initial)), LARGE_SHARE)
+        teacher, left = Larger(large.best), left - LARGE_SHARE
+    corpus = run("small", learner, left, teacher)
+    model = finished_model(export.export(learner.best, corpus), examples, initial, store, report)
     if (written := write_owned(output, model)) != output:
         report(kept_note(output, written))
     shutil.rmtree(work)

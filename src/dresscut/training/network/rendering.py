@@ -1,7 +1,7 @@
 """Placed figures as one training picture with its targets."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -29,9 +29,8 @@ class Sample:
     parts: np.ndarray  # on that grid
     heat: np.ndarray | None
     worn: bool | None
-    looks: Mapping[str, np.ndarray] = field(default_factory=dict)  # of instance 1
-    framed: bool = False  # whether the picture is a crop of instance 1
-    turn: int | None = None
+    unmarked: frozenset[str] = frozenset()
+    turn: int = 0
     hidden: np.ndarray | None = None  # on that grid: 1 where something was pasted over cloth, 2 over anything else
 
     def cloth(self) -> tuple[np.ndarray, np.ndarray]:
@@ -108,7 +107,8 @@ def render(
             heat = np.maximum(heat, (down[:, :, None] * across[:, None]).astype(np.float32))
     assert rgb is not None
     posed, first = all(one.figure.joints is not None for one in placed), placed[0].figure
-    return Sample(rgb, labels, instances, parts, heat if posed else None, first.worn, first.looks)
+    unmarked = frozenset().union(*(one.figure.unmarked for one in placed))
+    return Sample(rgb, labels, instances, parts, heat if posed else None, first.worn, unmarked)
 
 
 def occlude(sample: Sample, piece: np.ndarray, name: str, rng: np.random.Generator) -> None:

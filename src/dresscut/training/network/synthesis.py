@@ -1,6 +1,6 @@
 """Training pictures: figures as they were photographed or pasted elsewhere, seen whole or framed on one instance."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,57 +15,94 @@ from dresscut.training.network.corpus import Corpus
 from dresscut.training.network.figures import Figure, mirrored, no_joints
 from dresscut.training.network.rendering import Placed, Sample, occlude, render
 
-GROUPS, PLACEHOLDERS, PASTED, OCCLUDED = 0.12, 0.012, 0.27, 0.14  # shares of the pictures that each can apply to
-TURNED = 0.22  # of the pictures of a whole photo
+GROUPS = {True: 0.08, False: 0.22}  # the share of crops, and of whole photos
+# Shares of the pictures that each can apply to.
+PLACEHOLDERS, PASTED, OCCLUDED, TURNED = 0.008, 0.27, 0.14, 0.2
+_MOST_STRETCH = 1.12
 
 
-def draw_sample(corpus: Corpus, rng: np.random.Generator, detail: float = 1.0) -> Sample:
-    """A random training picture. A `detail` below 1 makes crops smaller, and so cheaper."""
-    grouped = rng.random() < GROUPS and corpus.has_groups
-    framed = rng.random() < (0.45 if grouped else 0.7)
-    if grouped:
+@dataclass
+class Scene:
+    """Figures in an imagined photo, the part of it that a picture shows, and the quarters by which that is turned."""
+
+    placed: list[Placed]
+    frame: Box
+    pasted: bool
+    quarters: int
+
+    @property
+    def aspect(self) -> float:
+        """The picture's width over its height."""
+        return ((self.frame[2] - self.frame[0]) / (self.frame[3] - self.frame[1])) ** (-1) ** self.quarters
+
+
+def draw_stacks(
+    corpus: Corpus, rng: np.random.Generator, framed: bool, count: int, size: int, detail: float = 1.0
+) -> list[list[Sample]]:
+    """`count` stacks, each of `size` random pictures of one shape: crops of an instance if `framed`, or whole photos.
+
+    A `detail` below 1 makes crops smaller, and so cheaper.
+    """
+    scenes = sorted((_scene(corpus, framed, rng) for _ in range(count * size)), key=lambda scene: scene.aspect)
+    stacks = []
+    for some in (scenes[first : first + size] for first in range(0, len(scenes), size)):
+        aspect = some[size // 2 if framed and rng.random() < 0.7 else rng.integers(size)].aspect
+        searched = rng.random() < (0.55 if aspect > 1.3 else 0.2)  # as in a second, finer pass
+        tokens = rng.choice((360, 440)) * detail if framed else rng.choice((280, 440) if searched else (96, 130, 190))
+        # Whole pairs of patches: the fewer the shapes, the fewer the kernels that torch has to compile.
+        width, height = grid_size(aspect * rng.uniform(0.95, 1.05), 1, int(tokens / 4))
+        stacks.append([_sample(scene, (2 * width, 2 * height), framed, corpus, rng) for scene in some])
+    return stacks
+
+
+def _scene(corpus: Corpus, framed: bool, rng: np.random.Generator) -> Scene:
+    if rng.random() < GROUPS[framed] and corpus.has_groups:
         placed, pasted = _group(corpus, rng), True
     else:
         figure = _nothing(studio.placeholder(rng)) if rng.random() < PLACEHOLDERS else corpus.draw(rng)
         figure = _dressed(figure, corpus, rng)
-        pasted = rng.random() < PASTED * (1 if figure.worn else 1.5) and figure.is_clean
-        if pasted and figure.worn and (luck := rng.random()) < 0.45:
+        pasted = rng.random() < PASTED * (1 if figure.worn else 1.9) and figure.is_clean
+        if pasted and figure.worn and (luck := rng.random()) < 0.5:
             figure = (wardrobe.as_mannequin if luck < 0.28 else wardrobe.as_product)(figure, rng)
+        elif pasted and not figure.worn and rng.random() < 0.35:
+            figure = wardrobe.on_dress_form(figure, rng)
         placed = [Placed(figure)]
-
-    first = placed[0].figure
     photo = _cropped(_surroundings(placed, pasted, framed, rng), placed, framed, rng)
-    frame = _jittered(placed[0].box, photo, rng) if framed else photo
-    if not grouped:
-        placed = [Placed(_renamed(first, frame))]
-    width, height = frame[2] - frame[0], frame[3] - frame[1]
-    searched = grouped or rng.random() < (0.4 if width > 1.3 * height else 0.12)  # as in a second, finer pass
-    tokens = rng.uniform(330, 460) * detail if framed else rng.uniform(*((160, 460) if searched else (100, 210)))
-    # Whole pairs of patches: the fewer the shapes, the fewer the kernels that torch has to compile.
-    half = grid_size(width * rng.uniform(0.93, 1.07), height, int(tokens / 4))
-    size = (2 * half[0], 2 * half[1])
-    backdrop = studio.backdrop(corpus.draw_piece("scenery", rng), size, rng) if pasted else None
-    tilt = rng.normal(0, 12 if rng.random() < 0.25 else 4) if rng.random() < 0.5 else 0
+    quarters = int(rng.integers(1, 4)) if not framed and rng.random() < TURNED else 0
+    return Scene(placed, _jittered(placed[0].box, photo, rng) if framed else photo, pasted, quarters)
+
+
+def _sample(scene: Scene, size: tuple[int, int], framed: bool, corpus: Corpus, rng: np.random.Generator) -> Sample:
+    size, first = size[:: (-1) ** scene.quarters], scene.placed[0].figure  # type: ignore[assignment]
+    frame = _fitted(scene.frame, size[0] / size[1], first.cut_sides[3])
+    placed = scene.placed if len(scene.placed) > 1 else [Placed(_renamed(first, frame))]
+    backdrop = studio.backdrop(corpus.draw_piece("scenery", rng), size, rng) if scene.pasted else None
+    tilt = rng.normal(0, 12 if rng.random() < 0.25 else 4) if rng.random() < 0.4 else 0
     shadow = (rng.uniform(0.05, 0.3), int(rng.integers(-6, 7)), int(rng.integers(-6, 7)))
     sample = render(placed, frame, size, backdrop, tilt, shadow if rng.random() < 0.4 else None)
-    sample.framed = framed
     if framed and rng.random() < OCCLUDED * (0.4 if first.worn is False else 1):
         name = str(rng.choice(["bag", "bag", "bag", "hair", "arm"])) if first.worn else "bag"
         if (piece := corpus.draw_piece(name, rng)) is not None:
             occlude(sample, piece, name.replace("arm", "skin"), rng)
     sample.rgb = studio.relit(sample.rgb, rng)
-    if framed:
-        return sample
     has_top = first.worn is not False or first.has(*CLOTHES).any()  # a shoe or a fruit is right any way up
-    quarters = int(rng.integers(1, 4)) if rng.random() < TURNED else 0
-    return replace(_turned(sample, quarters), turn=quarters * bool(has_top))
+    return replace(_turned(sample, scene.quarters), turn=scene.quarters * bool(has_top))
+
+
+def _fitted(frame: Box, aspect: float, cut_below: bool) -> Box:
+    """A frame grown until a picture of this aspect stretches it only a little."""
+    x0, y0, x1, y1 = frame
+    wider = max(round(((y1 - y0) * aspect / _MOST_STRETCH - (x1 - x0)) / 2), 0)
+    taller = max(round((x1 - x0) / aspect / _MOST_STRETCH - (y1 - y0)), 0)
+    below = 0 if cut_below else taller // 2
+    return x0 - wider, y0 - taller + below, x1 + wider, y1 + below
 
 
 def plain_sample(figure: Figure, tokens: int) -> Sample:
     """A figure as a crop of it would show it, unchanged."""
     frame = crop_box(figure.box, figure.labels.shape[1], figure.labels.shape[0])
     size = grid_size(frame[2] - frame[0], frame[3] - frame[1], tokens)
-    return replace(render([Placed(figure)], frame, size), framed=True)
+    return render([Placed(figure)], frame, size)
 
 
 def _nothing(rgb: np.ndarray) -> Figure:
@@ -180,4 +217,4 @@ def _turned(sample: Sample, quarters: int) -> Sample:
     if not quarters:
         return sample
     rgb, labels, instances = (np.rot90(a, quarters).copy() for a in (sample.rgb, sample.labels, sample.instances))
-    return Sample(rgb, labels, instances, np.zeros_like(labels), None, sample.worn)
+    return Sample(rgb, labels, instances, np.zeros_like(labels), None, sample.worn, sample.unmarked)

@@ -1,7 +1,7 @@
 """How well a network in training does on the photos that are kept out of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -10,21 +10,32 @@ from dresscut.names import CLASSES, CLOTHES
 from dresscut.network.instances import CROP_TOKENS
 from dresscut.training.device import DEVICE
 from dresscut.training.labels.store import ID
-from dresscut.training.network.figures import Figure
+from dresscut.training.network.corpus import Corpus
 from dresscut.training.network.model import Network
+from dresscut.training.network.rendering import Sample
 from dresscut.training.network.synthesis import plain_sample
 
 _CLOTHES, _DRESS = [ID[name] for name in CLOTHES], ID["dress"]
 
 
+def held_out_stacks(corpus: Corpus, size: int) -> list[list[Sample]]:
+    """Each figure's crop, in stacks of one shape and at most this size."""
+    shapes = defaultdict(list)
+    for sample in (plain_sample(corpus[index], CROP_TOKENS) for index in range(len(corpus))):
+        shapes[sample.rgb.shape].append(sample)
+    return [same[first : first + size] for same in shapes.values() for first in range(0, len(same), size)]
+
+
 @torch.no_grad()
-def confusion(network: Network, figure: Figure) -> tuple[np.ndarray, bool]:
-    """The pixels of a figure's crop by true and by predicted class, and whether it is worn."""
-    sample = plain_sample(figure, CROP_TOKENS)
-    guess = network([torch.from_numpy(sample.rgb).to(DEVICE)])[0].logits.cpu().numpy().argmax(axis=0)
-    known, count = sample.labels < len(CLASSES), len(CLASSES)
-    pairs = sample.labels[known].astype(int) * count + guess[known]
-    return np.bincount(pairs, minlength=count * count).reshape(count, count), bool(figure.worn)
+def confusions(network: Network, stack: Sequence[Sample]) -> list[tuple[np.ndarray, bool]]:
+    """For each sample, its pixels by true and by predicted class, and whether it is worn."""
+    logits = network([torch.from_numpy(np.stack([sample.rgb for sample in stack])).to(DEVICE)])[0].logits
+    found, count = [], len(CLASSES)
+    for sample, guess in zip(stack, logits.max(1).indices.cpu().numpy(), strict=True):
+        known = sample.labels < count
+        pairs = sample.labels[known].astype(int) * count + guess[known]
+        found.append((np.bincount(pairs, minlength=count * count).reshape(count, count), bool(sample.worn)))
+    return found
 
 
 def summarise(results: Iterable[tuple[np.ndarray, bool]]) -> dict[str, float]:

@@ -11,6 +11,10 @@ from dresscut.network.skeleton import torso_length
 from dresscut.training.labels.store import ID
 from dresscut.training.network.figures import Figure, no_joints, swatch, tiled
 
+_PLASTICS = np.array([(235, 215, 180), (240, 238, 232), (170, 170, 172), (225, 190, 160), (50, 48, 48)])
+# A dress form's half widths from its neck down, and their heights above the waist, in half widths of the waist.
+_FORM = np.array([(0.42, 3.9), (0.48, 3.3), (1.45, 2.85), (1.5, 2.4), (1.3, 1.7), (1.05, 0.6), (0.97, 0), (0.9, -0.3)])
+
 
 def reclothed(figure: Figure, fabrics: tuple[np.ndarray, np.ndarray], rng: np.random.Generator) -> Figure:
     """The figure in other fabrics: one makes a dress of a top and skirt, and two make a top and skirt of a dress.
@@ -53,7 +57,7 @@ def _paint(figure: Figure, parts: list[np.ndarray], fabric: np.ndarray, name: st
     alpha = cv2.GaussianBlur(whole[box].astype(np.float32), (3, 3), 0.7)[..., None]
     rgb = figure.rgb.copy()
     rgb[box] = alpha * cloth + (1 - alpha) * rgb[box]
-    return replace(figure, rgb=rgb, labels=np.where(whole, np.uint8(ID[name]), figure.labels), looks={})
+    return replace(figure, rgb=rgb, labels=np.where(whole, np.uint8(ID[name]), figure.labels))
 
 
 def as_mannequin(figure: Figure, rng: np.random.Generator) -> Figure:
@@ -63,11 +67,12 @@ def as_mannequin(figure: Figure, rng: np.random.Generator) -> Figure:
     labels, rgb = figure.labels.copy(), figure.rgb.copy()
     neck = int(max(figure.joints[12, 1] - 0.15 * (figure.joints[12, 1] - figure.joints[13, 1]), 0))
     labels[:neck][figure.has("skin", "hair", "hat", "glasses", "accessory")[:neck]] = 0
-    bare = ["skin", "hair", "legwear", "shoes"] + (["top"] if rng.random() < 0.3 else [])
+    bare = ["skin", "hair", "legwear", "shoes"] + (
+        ["top"] if rng.random() < (0.6 if figure.has("skirt").any() else 0.3) else []
+    )
     body = figure.has(*bare) & (labels > 0)
     depth = cv2.GaussianBlur(body.astype(np.float32), (0, 0), 5)
-    plastic = np.array([(235, 215, 180), (240, 238, 232), (170, 170, 172), (225, 190, 160), (50, 48, 48)])
-    rgb[body] = np.clip((0.62 + 0.38 * depth[body, None]) * (rng.choice(plastic) + rng.normal(0, 6, 3)), 0, 255)
+    rgb[body] = np.clip((0.62 + 0.38 * depth[body, None]) * (rng.choice(_PLASTICS) + rng.normal(0, 6, 3)), 0, 255)
     labels[body] = ID["skin"]
     if rng.random() < 0.6:
         arms = np.zeros_like(labels)
@@ -77,7 +82,30 @@ def as_mannequin(figure: Figure, rng: np.random.Generator) -> Figure:
             cv2.polylines(arms, [line], False, (1,), max(round(0.45 * span), 1))
         inner = cv2.morphologyEx((~body & (labels > 0)).view(np.uint8), cv2.MORPH_CLOSE, np.ones((1, 41), np.uint8))
         labels[body & (arms > inner)] = 0
-    return Figure(rgb, labels, np.zeros_like(labels), None, None, figure.looks if "top" not in bare else {})
+    return Figure(rgb, labels, np.zeros_like(labels), None, None, figure.unmarked)
+
+
+def on_dress_form(figure: Figure, rng: np.random.Generator) -> Figure:
+    """A lone skirt, dress or top with a drawn form in it; to be pasted on a new background."""
+    if (box := mask_box(garment := figure.has("skirt", "dress", "top"))) is None or figure.cut_sides.any():
+        return figure
+    skirt, height = figure.has("skirt").any(), box[3] - box[1]
+    row = box[1] + int(height * (0.07 if skirt else 0.42 if figure.has("dress").any() else 0.8))
+    if len(columns := np.flatnonzero(garment[row])) < 20:
+        return figure
+    half = np.ptp(columns) / 2 * (0.92 if skirt else 0.7)
+    rise = half * rng.uniform(0.8, 1.05) if skirt else (row - box[1]) / rng.uniform(3, 3.3)
+    pad = int(max(4 * rise, 1.6 * half)) + 3
+    labels, rgb = np.pad(figure.labels, pad), np.pad(figure.rgb, ((pad, pad), (pad, pad), (0, 0)), "edge")
+    side = _FORM * (half, -rise) * rng.uniform(0.94, 1.06, _FORM.shape)
+    outline = np.vstack([side, side[::-1] * (-1, 1)]) + np.array([columns.mean(), row]) + pad
+    form = cv2.GaussianBlur(cv2.fillPoly(np.zeros_like(labels), [outline.astype(np.int32)], (255,)), (0, 0), half / 12)
+    depth, body = cv2.blur(form, (int(half) + 1,) * 2), (form > 127) & (labels == 0)
+    linen = rng.normal(0, rng.uniform(0, 5), (np.count_nonzero(body), 1))
+    tone = rng.choice(_PLASTICS) + rng.normal(0, 8, 3)
+    rgb[body] = np.clip((0.55 + 0.45 * depth[body, None] / 255) * tone + linen, 0, 255)
+    labels[body] = ID["skin"]
+    return Figure(rgb, labels, np.zeros_like(labels), None, None)
 
 
 def as_product(figure: Figure, rng: np.random.Generator) -> Figure:
@@ -128,7 +156,7 @@ def strapped(figure: Figure, rng: np.random.Generator) -> Figure:
                 cv2.line(lines, (x, y + 3), (int(x + side * slant * rise), int(y - rise)), (1,), stroke)
     room = figure.has_part("neck", "torso", "arm") if figure.worn else figure.labels == 0
     tone = np.median(figure.rgb[garment][::17], axis=0).astype(np.uint8)
-    return replace(_paint(figure, [room & (lines > 0)], tone[None, None], name), looks=figure.looks)
+    return _paint(figure, [room & (lines > 0)], tone[None, None], name)
 
 
 def in_tights(figure: Figure, rng: np.random.Generator) -> Figure:
@@ -141,7 +169,7 @@ def in_tights(figure: Figure, rng: np.random.Generator) -> Figure:
     dye = rng.uniform(8, 35) + rng.normal(0, 3, 3) if rng.random() < 0.7 else rng.uniform(10, 200, 3)
     sheer = rng.uniform(0, 0.3)
     tone = (sheer * np.median(figure.rgb[legs], axis=0) + (1 - sheer) * dye).clip(0, 255).astype(np.uint8)
-    return replace(_paint(figure, [legs], tone[None, None], "legwear"), looks=figure.looks)
+    return _paint(figure, [legs], tone[None, None], "legwear")
 
 
 def other_skin(figure: Figure, rng: np.random.Generator) -> Figure:
