@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dresscut
-from dresscut.dataset import Example, read_examples
+from dresscut.dataset import IGNORE, Example, read_examples
 from dresscut.names import CLASSES, CLOTHES, GARMENTS
 from dresscut.network.session import load_network
 from dresscut.training.labels import fusion, making
 from dresscut.training.labels.clues import Clues, read_clues
-from dresscut.training.labels.store import CANDIDATES, ID, LabelStore
+from dresscut.training.labels.store import ID, SOME_CLOTHES, LabelStore
 
 ANYTHING = Clues(frozenset(), frozenset(GARMENTS))
 
@@ -46,17 +46,24 @@ def test_cloth_stays_cloth_under_a_possible_name(seed, possible):
     assert held[[ID[name] for name in possible], 20, 15].sum() > 0.99
 
 
-def test_teachers_that_disagree_on_a_name_leave_it_open():
-    agreed = fusion.fused([planes(skirt=1), planes(skirt=0.8, pants=0.2)], {}, None)
-    split = fusion.fused([planes(skirt=1), planes(pants=1)], {}, None)
-    assert not fusion.doubts(agreed, ANYTHING).any()
-    assert {"skirt", "pants"} <= {*CANDIDATES[fusion.doubts(split, ANYTHING)[20, 15]]}
+def test_a_name_in_doubt_is_left_open():
+    assert not fusion.doubts(planes(skirt=0.9, pants=0.1), ANYTHING).any()
+    assert fusion.doubts(planes(skirt=0.5, pants=0.5), ANYTHING)[20, 15] == SOME_CLOTHES
+
+
+def test_pixels_on_which_the_network_and_sam_disagree_are_ignored():
+    outline = np.full((3, 40, 30), -9, np.float32)
+    outline[:, 5:27, 5:25] = 9
+    seen = planes(dress=1)
+    seen[[0, ID["dress"]], 27:35, 5:25] = np.array([0.005, 0.995])[:, None, None]
+    doubts = fusion.doubts(fusion.fused(seen, {}, lambda prompts: [outline] * len(prompts)), ANYTHING)
+    assert (doubts[15, 15], doubts[31, 15]) == (0, IGNORE)
 
 
 def test_an_outline_brings_back_a_boxed_belt_that_the_others_missed():
     belt = np.full((3, 40, 30), -9, np.float32)
     belt[:, 18:22, 5:25] = 9
-    seen = fusion.fused([planes(dress=1)], {"belt": (5, 18, 25, 22)}, lambda prompts: [belt] * len(prompts))
+    seen = fusion.fused(planes(dress=1), {"belt": (5, 18, 25, 22)}, lambda prompts: [belt] * len(prompts))
     assert [CLASSES[n] for n in seen.argmax(axis=0)[[10, 20], 15]] == ["dress", "belt"]
 
 

@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,14 +14,15 @@ from dresscut.evaluate.measures import iou
 from dresscut.names import BODY_PARTS
 from dresscut.network import network_identity
 from dresscut.network.framing import PATCH
-from dresscut.network.session import SHIPPED, load_network
+from dresscut.network.session import load_network
 from dresscut.training.labels.store import ID, LabelStore
-from dresscut.training.network import loop, recipe
+from dresscut.training.network import batches, distillation, learner, loop, model, recipe
 from dresscut.training.network.corpus import Corpus
 from dresscut.training.network.figures import Figure, mirrored
-from dresscut.training.network.initial import load_weights
-from dresscut.training.network.model import Network
-from dresscut.training.network.synthesis import draw_sample
+from dresscut.training.network.initial import new_network
+from dresscut.training.network.losses import losses
+from dresscut.training.network.model import SMALL, Network
+from dresscut.training.network.synthesis import draw_stacks
 from dresscut.training.network.wardrobe import reclothed
 
 
@@ -32,18 +34,56 @@ def corpus(labelled, tmp_path_factory):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(loop, "BATCH", 2)
+    """Two packs, each of one crop and one small photo."""
+    for module in (batches, learner):
+        monkeypatch.setattr(module, "CROPS", 1)
 
 
-@given(seed=st.integers(0, 10**6))
-def test_a_samples_targets_fit_its_picture(corpus, seed):
-    sample = draw_sample(corpus, np.random.default_rng(seed))
-    height, width = sample.rgb.shape[:2]
+@given(seed=st.integers(0, 10**6), framed=st.booleans())
+def test_a_stacks_targets_fit_its_pictures(corpus, seed, framed):
+    (stack,) = draw_stacks(corpus, np.random.default_rng(seed), framed, 1, 2)
+    height, width = stack[0].rgb.shape[:2]
     assert height % PATCH == width % PATCH == 0
-    assert sample.labels.shape == sample.instances.shape == sample.parts.shape == (height // 2, width // 2)
-    assert np.array_equal(sample.instances > 0, (sample.labels > 0) & (sample.labels != IGNORE))
-    assert sample.heat is None or (sample.heat.shape == (14, height // 8, width // 8) and sample.heat.max() <= 1)
-    assert (sample.turn is None) == sample.framed
+    for sample in stack:
+        assert sample.labels.shape == sample.instances.shape == sample.parts.shape == (height // 2, width // 2)
+        assert np.array_equal(sample.instances > 0, (sample.labels > 0) & (sample.labels != IGNORE))
+        assert sample.heat is None or (sample.heat.shape == (14, height // 8, width // 8) and sample.heat.max() <= 1)
+        assert not (framed and sample.turn)
+
+
+def test_a_picture_gets_the_same_answer_in_a_stack_as_alone(corpus):
+    network, pictures = Network(), torch.from_numpy(np.stack([resize(corpus[n].rgb, (64, 96)) for n in range(3)]))
+    with torch.no_grad():
+        _, together = network([pictures[:1, :48], pictures])
+        (alone,) = network([pictures[2:]])
+    assert all(torch.allclose(ours[2], theirs[0], atol=1e-3) for ours, theirs in zip(together, alone, strict=True))
+
+
+def test_a_class_that_the_labels_may_lack_costs_less_where_it_is_predicted(corpus):
+    stack = batches.draw_pack(corpus, [1], 0.3)[0]
+    with torch.no_grad():
+        (output,) = Network()([stack.rgb])
+    output.logits[:, ID["belt"]] += 9
+    lacking = stack._replace(unmarked=torch.arange(17)[None] == ID["belt"])
+    assert losses(output, lacking, True)["classes"] < 0.9 * losses(output, stack, True)["classes"]
+
+
+def test_a_student_that_answers_as_its_teacher_does_has_only_features_to_learn(corpus, small_batches, monkeypatch):
+    monkeypatch.setattr(distillation, "CROPS", 1)
+    monkeypatch.setattr(distillation, "pretrained", lambda model, name: mean_colours)
+    monkeypatch.setattr(model, "LARGE", SMALL)
+    student, other, pack = Network(), Network(), batches.draw_pack(corpus, [2], 0.3)
+    other.decoder.head2.bias.data[ID["hat"]] += 5
+    terms = []
+    for network in (student, other):
+        teacher = distillation.Larger(network)
+        terms.append(learner.Learner(student).gradient(pack, teacher, teacher.answers(pack))[1])
+    assert terms[0]["taught classes"] < 1e-3 < 0.02 < terms[1]["taught classes"]
+    assert terms[0]["taught features"] > 0.1
+
+
+def mean_colours(pixels):
+    return SimpleNamespace(pooler_output=pixels.mean((2, 3)).repeat(1, 256))
 
 
 def test_one_fabric_makes_a_dress_and_two_keep_a_top_and_skirt():
@@ -65,10 +105,10 @@ def test_mirroring_swaps_left_and_right():
 
 
 def test_training_starts_from_the_answers_of_the_initial_file(corpus):
-    load_weights(network := Network(), SHIPPED)
+    network = new_network(SMALL, load_network())
     stored = load_network().predict(picture := resize(corpus[0].rgb, (224, 224)), (0, 0, 224, 224), 196)
     with torch.no_grad():
-        logits = network([torch.from_numpy(picture)])[0].logits.numpy()
+        logits = network([torch.from_numpy(picture[None])])[0].logits[0].numpy()
     assert np.mean(logits.argmax(axis=0) == stored.logits.argmax(axis=0)) > 0.95
 
 
@@ -79,14 +119,17 @@ def test_a_resumed_run_is_the_same_run(corpus, tmp_path, small_batches, monkeypa
     def interrupt(line):
         raise KeyboardInterrupt
 
+    def trainer(name):
+        return loop.Trainer(learner.Learner(new_network(SMALL, None)), tmp_path / name)
+
     with pytest.raises(KeyboardInterrupt):
-        loop.Trainer(tmp_path / "a.pt").run(corpus, nothing, length, 1, interrupt)
-    resumed, straight = loop.Trainer(tmp_path / "a.pt"), loop.Trainer(tmp_path / "b.pt")
+        trainer("a.pt").run(corpus, nothing, length, interrupt)
+    resumed, straight = trainer("a.pt"), trainer("b.pt")
     assert resumed.progress.step == 1
-    for trainer in (resumed, straight):
-        trainer.run(corpus, nothing, length, 1, print)
-    assert all(map(torch.equal, resumed.best.parameters(), straight.best.parameters()))
-    assert not all(map(torch.equal, resumed.best.blocks.parameters(), Network().blocks.parameters()))
+    for one in (resumed, straight):
+        one.run(corpus, nothing, length, print)
+    assert all(map(torch.equal, resumed.learner.best.parameters(), straight.learner.best.parameters()))
+    assert not all(map(torch.equal, resumed.learner.best.blocks.parameters(), Network().blocks.parameters()))
 
 
 def test_tuning_for_a_time_gives_a_whole_model_and_spares_a_file_in_the_way(

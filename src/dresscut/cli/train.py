@@ -19,7 +19,9 @@ def train(
         str | None, typer.Option(metavar="NETWORK", help="Start from a network's file, or from 'shipped'.")
     ] = None,
     hours: Annotated[float | None, typer.Option(help="For the network: fit the training to this time.")] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="For the network: batches of eight pictures.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="For the network: batches of 8 pictures, or 56 on a GPU.")
+    ] = None,
     item: Annotated[str, typer.Option(help="For the paper's method: the class to cut out.")] = "dress",
 ) -> None:
     """Train a model on labelled photos. If the network's run is interrupted, the same command resumes it."""

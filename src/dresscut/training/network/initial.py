@@ -27,11 +27,7 @@ def _load_weights(network: Network, path: Path) -> None:
     stored = _stored(path)
     if "decoder.mix8.weight" not in stored:
         raise DresscutError(f"{path}: not a network that dresscut train wrote")
-    for depth, block in (
-        [*enumerate(network.blocks)][SMALL.frozen :]
-        if network.backbone.name == SMALL.name
-        else ()
-    ):
+    for depth, block in [*enumerate(network.blocks)][SMALL.frozen :] if network.backbone.name == SMALL.name else ():
         assert isinstance(block, Block)
         own = {name: stored[f"blocks.{depth}.{name}"] for name, _ in block.named_parameters()}
         # Undo what the export moved between layers. The function is the same, but Adam's steps suit DINOv2's scales.
