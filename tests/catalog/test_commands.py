@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -7,9 +8,9 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from shop_scenes import records
+from shop_scenes import records, web_server
 from typer.testing import CliRunner
-from wardrobe import BLACK, BLUE, GREEN, RED, YELLOW, draw, save
+from wardrobe import BLACK, BLUE, GREEN, RED, YELLOW, draw, png, save
 
 from dresscut import Catalog, DresscutError
 from dresscut.cli import app
@@ -83,11 +84,83 @@ def test_a_bad_row_or_photo_is_reported_and_loses_nothing(folder):
     sync(folder, FEED)
     (folder / "red.png").write_bytes(b"broken")
     (folder / "blue.png").unlink()
-    result = sync(folder, FEED.replace("32 EUR", "20 EUR").replace("tee.png", "") + "x,,,,X,,,,Tops,absent.png\n", 1)
+    result = sync(folder, FEED.replace("32 EUR", "20 EUR").replace("tee.png", "a,b") + "x,,,,X,,,,Tops,absent.png\n", 1)
     assert all(cause in result.stderr for cause in ("row 5", "red.png", "blue.png", "absent.png"))
     assert sorted(listed()) == ["b-s", "r-s", "tee"]
     match = Catalog("shop.db").suggest(draw(dress=BLUE))[0]
     assert (match.id, match.price) == ("b-s", "20 EUR")
+
+
+def test_a_product_that_loses_its_last_image_is_hidden_until_it_has_one(folder, stand_in):
+    sync(folder, FEED)
+    assert "no image" in sync(folder, FEED.replace("tee.png", ""), 1).stderr and list(listed("--hidden")) == ["tee"]
+    sync(folder, FEED)
+    assert "tee" in listed() and stand_in.calls == 3
+
+
+def test_a_picture_that_is_gone_leaves_the_catalogue_and_one_out_of_reach_stays(folder, monkeypatch):
+    monkeypatch.setattr("dresscut.products.download.user_cache_path", lambda *name, **more: folder / "cache")
+    pictures = {"/red": png(draw(dress=RED)), "/blue": png(draw(dress=BLUE)), "/green": png(draw(dress=GREEN))}
+
+    def colours_after(changes, status=1):
+        pictures.update(changes)
+        for path in folder.glob("cache/*/*/*"):
+            os.utime(path, (0, 0))
+        run("catalog sync shop.db feed.csv --download", status)
+        return [match.attributes["colour"] for match in Catalog("shop.db").search("dress")]
+
+    with web_server(lambda request: pictures[request.path]) as (address, _):
+        (folder / "feed.csv").write_text(f"id,image\na,{'|'.join(address + name for name in pictures)}\n")
+        assert colours_after({}, 0) == ["red"]
+        assert colours_after({"/red": 410}) == ["blue"]
+        shutil.rmtree("cache")
+        assert colours_after({"/blue": 403}) == ["blue"]
+        assert colours_after({"/green": 404}) == ["blue"] and len(Catalog("shop.db").store.find("a")[1]) == 1
+        assert colours_after({"/blue": 404}) == colours_after({}) == [] and list(listed("--hidden")) == ["a"]
+        assert colours_after({"/red": png(draw(dress=RED))}) == ["red"]
+
+
+def test_a_price_keeps_the_amount_that_its_list_gave_it(folder):
+    sync(folder, "id,price,image\na,12.345,red.png\nb,19.50,blue.png\n")
+    run("catalog add shop.db --id a --title Wrap")
+    assert [(match.id, match.price) for match in Catalog("shop.db").search("dress", max_price=13)] == [("a", "12.345")]
+    run("catalog add shop.db --id a --price 14")
+    assert not Catalog("shop.db").search("dress", max_price=13)
+
+
+def test_a_sync_gives_a_namesake_the_id_only_in_a_new_version_of_the_folder(folder):
+    def colour():
+        return Catalog("shop.db").search("dress")[0].attributes["colour"]
+
+    save(folder / "a/1.png", draw(dress=RED)), save(folder / "a/2.png", draw(top=RED))
+    save(folder / "b/1.png", draw(dress=BLUE))
+    run("catalog sync shop.db a")
+    assert str(folder / "a/1.png") in run("catalog sync shop.db b", 1).stderr and colour() == "red"
+    shutil.copy("a/2.png", "b")
+    run("catalog sync shop.db b")
+    assert colour() == "blue"
+
+    shutil.rmtree("b"), save(folder / "c/1.png", draw(dress=GREEN))
+    run("catalog add shop.db --id 1 --price 5"), run("catalog sync shop.db c", 1)
+    assert colour() == "blue"
+    run("catalog add shop.db --id 1 --price ''"), run("catalog sync shop.db c")
+    assert colour() == "green"
+
+
+def test_the_record_of_a_deleted_photo_goes_unless_it_was_edited_or_is_another_folders(folder):
+    run("catalog add shop.db feed.csv")
+    for name in ("blog/a.png", "blog/old/b.png", "blog/edited.png", "blog/shared.png", "news/shared.png", "news/c.png"):
+        save(folder / name, draw(dress=RED))
+    (
+        run("suggest shop.db news -o site"),
+        run("suggest shop.db blog -o site"),
+        run("suggest shop.db news/shared.png -o site"),
+    )
+    (folder / "site/edited.png.json").write_text("mine")
+    shutil.rmtree("news"), shutil.rmtree("blog"), save(folder / "blog/a.png", draw(dress=RED))
+    assert "edited.png.json" in run("suggest shop.db blog -o site").stderr
+    assert {path.name.partition(".")[0] for path in folder.glob("site/**/*.png.json")} == {"a", "edited", "shared", "c"}
+    assert [path.name for path in folder.glob("site/thumbnails/example*")] == ["example-1.jpg"]
 
 
 @pytest.mark.parametrize("source", ["empty", "absent", "header.csv"])

@@ -25,3 +25,7 @@ class Grid(Protocol):
 
     def edited(self, header: Header, changes: Changes) -> bytes:
         """The whole file with some cells that were filled changed, and all else as it is."""
+
+
+class Number(str):
+    """A cell that its file stores as a number, so that a point in it is a decimal mark."""

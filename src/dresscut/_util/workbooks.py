@@ -11,7 +11,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
-from dresscut._util.grids import Changes, Header
+from dresscut._util.grids import Changes, Header, Number
 from dresscut._util.markup import Element, document_bytes, elements, remove
 from dresscut._util.packing import check_size
 from dresscut.errors import DresscutError
@@ -96,8 +96,8 @@ def _text(cell: Any) -> str:
     if re.fullmatch("0+", style := cell.number_format) and isinstance(value, int):
         return str(value).zfill(len(style))
     if decimals := re.search(r"0\.(0{1,9})(?![0E])", style):
-        return f"{value:.{len(decimals[1])}f}"
-    return str(value) if isinstance(value, int) else f"{value:.15g}"
+        return Number(f"{value:.{len(decimals[1])}f}")
+    return str(value) if isinstance(value, int) else Number(f"{value:.15g}")
 
 
 def _edit(sheet: Element, changes: Changes) -> None:

@@ -15,6 +15,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from more_itertools import chunked
+
 from dresscut._util.cores import usable_cores
 from dresscut._util.model_files import model_files
 from dresscut.batch.ledger import private_name
@@ -116,7 +118,7 @@ def _outcomes(worker: Worker, jobs: Sequence[Job], size: int) -> Iterator[Outcom
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     block = max(1, min(_LARGEST_BLOCK, len(jobs) // (8 * size)))
-    rows = [{"jobs": json.dumps([*map(asdict, jobs[first : first + block])])} for first in range(0, len(jobs), block)]
+    rows = [{"jobs": json.dumps([*map(asdict, some)])} for some in chunked(jobs, block)]
     files = model_files(worker.options.models, (".onnx", ".model") if worker.options.method == "network" else (".npz",))
     size = min(size, len(rows))
     dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map(

@@ -14,6 +14,8 @@ from dresscut.catalog.publishing import is_thumbnail
 from dresscut.catalog.vocabulary import age_group
 from dresscut.errors import DresscutError
 from dresscut.photo import find_photos
+from dresscut.products.lists import NO_IMAGE
+from dresscut.products.sizes import by_size
 
 
 class Offer(NamedTuple):
@@ -37,7 +39,7 @@ def source_of(path: str | Path) -> str:
 
 @dataclass
 class Stock:
-    """What some sources hold. `problems` has a line for each bad row, and `spared` the ids that those rows name."""
+    """What some sources hold. `problems` has a line for each bad row, and `spared` the ids of the unreadable ones."""
 
     offers: list[Offer] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -119,14 +121,11 @@ class Sources:
             raise DresscutError(f"{path} has no usable row; {listed.bad_rows[0]}")
         stock.notes += listed.notes()
         stock.problems += [f"{path}, {bad}" for bad in listed.bad_rows]
-        stock.spared |= {bad.id for bad in listed.bad_rows if bad.id}
+        stock.spared |= {bad.id for bad in listed.bad_rows if bad.id and not bad.reason.startswith(NO_IMAGE)}
         references = (image for row in listed.products for image in row.images)
         finder = products.ImageFinder(references, path.parent, self.images, self.download)
-        articles = defaultdict(list)
-        for row in listed.products:
-            articles[_article(row)].append(row)
         offers = []
-        for sizes in articles.values():
+        for sizes in by_size(listed.products):
             shown = next((row for row in sizes if row.in_stock), sizes[0])
             expect = next((row.expect for row in sizes if row.expect), self.expect)
             images = list(dict.fromkeys(image for row in sizes for image in row.images))
@@ -142,13 +141,7 @@ class Sources:
                 pattern=next((row.pattern for row in sizes if row.pattern), None),
                 age_group=age_group(", ".join(row.age_group for row in sizes if row.age_group)),
                 source=source_of((self.images or path.parent) / images[0]) if named_by_file else None,
+                amount=shown.amount,
             )
             offers.append(Offer(product, images, finder.file, [row.id for row in sizes[1:]], listed=True))
         return offers
-
-
-def _article(row: products.Product) -> tuple:
-    """What the sizes of one product in one colour have in common."""
-    if row.group:
-        return "group", row.group, row.colour.casefold() if row.colour else row.images[0]
-    return ("sized", row.images[0], row.colour) if row.size else ("single", row.id)

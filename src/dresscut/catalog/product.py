@@ -8,6 +8,7 @@ import numpy as np
 
 from dresscut.attributes.values import SLOTS, WIDTH, slot_of
 from dresscut.catalog.vocabulary import stated
+from dresscut.products import parse_price
 
 Price = str | int | float | None
 
@@ -23,7 +24,7 @@ class Product(NamedTuple):
 
     `sure` is false where the kind is the network's doubtful guess. A hidden product is kept but never suggested.
     `colour` and `pattern` are the shop's own words, and `age_group` is one of `vocabulary.AGE_GROUPS`.
-    `source` is the file whose name gave the id, if one did.
+    `source` is the file whose name gave the id, if one did. `amount` is the price as a number.
     """
 
     id: str
@@ -38,13 +39,19 @@ class Product(NamedTuple):
     pattern: str | None = None
     age_group: str | None = None
     source: str | None = None
+    amount: float | None = None
 
     def over(self, old: "Product | None") -> "Product":
         """This product with the old one's details where it gives none. An empty text clears a detail."""
         names = ("title", "link", "price", "expect", "colour", "pattern", "age_group")
         given = {name: getattr(old if old and getattr(self, name) is None else self, name) for name in names}
         details: dict[str, Any] = {name: None if value == "" else value for name, value in given.items()}
-        return self._replace(**details)
+        priced = old if old and self.price is None else self
+        return self._replace(**details, amount=priced.counted_amount())
+
+    def counted_amount(self) -> float | None:
+        """The amount that a list has given it, or else that of its price alone."""
+        return parse_price(self.price) if self.amount is None else self.amount
 
 
 class Description(NamedTuple):

@@ -4,7 +4,7 @@ import hashlib
 import html
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from dresscut._image.encoding import encode
 from dresscut._image.resample import shrink
-from dresscut._util.files import atomic_file, file_digest
+from dresscut._util.files import atomic_file, file_digest, write_atomic
 from dresscut._util.owned import EARLIER, STATE, OwnedFolder, kept_note
 from dresscut.catalog.likeness import Query
 from dresscut.errors import DresscutError
@@ -26,8 +26,9 @@ EXAMPLE_PHOTOS = 3
 
 _NAME_LENGTH = 24
 _EXAMPLE_SIDE = 900
+_ORIGINS = f"{STATE}/origins"  # for each photo's name, a hash of the folder that it last came from
 _FIELDS = ["format", "photo", "status", "error", "width", "height", "garments"]
-_DAMAGED = (OSError, ValueError, LookupError, TypeError, RecursionError)
+_DAMAGED = (AttributeError, OSError, ValueError, LookupError, TypeError, RecursionError)
 
 Described = tuple[dict[str, Any], list[Query]]
 """A photo's record without matches, and a query for each of its garments."""
@@ -51,6 +52,21 @@ class Site:
         """The photos of a folder, without the pictures of this site or of any other."""
         photos = find_photos(folder, [self.folder, self.folder / THUMBNAILS])
         return [photo for photo in photos if not is_thumbnail(photo)]
+
+    def follow(self, folder: Path, names: Iterable[PurePath], whole: bool) -> None:
+        """Note that some photos come from a folder. If they are the `whole` of it, withdraw those that have left it."""
+        path, before = self.folder / _ORIGINS, {}
+        with suppress(*_DAMAGED):
+            before = {name: known for name, known in json.loads(path.read_bytes()).items() if self._is_ours(name)}
+        origin = hashlib.sha256(os.fsencode(os.path.relpath(folder.resolve(), self.folder.resolve()))).hexdigest()[:16]
+        origins = before | {name.as_posix(): origin for name in names}
+        for name in [name for name in before if whole and origins[name] == origin and _is_gone(folder / name)]:
+            if not self._files.delete(file := f"{name}.json"):
+                self.notes.append(kept_note(self.folder / file, None))
+            self._memo(PurePath(name)).unlink(missing_ok=True)
+            del origins[name]
+        if origins != before:
+            write_atomic(path, json.dumps(origins).encode())
 
     def claim(self, name: PurePath) -> None:
         """Raise an error if a person's file is where a photo's record would go."""
@@ -93,6 +109,8 @@ class Site:
                 figures.append(
                     f'<figure><img src="{THUMBNAILS}/{copy.name}" data-dresscut="{source}.json" alt=""></figure>'
                 )
+        for number in range(len(examples), EXAMPLE_PHOTOS):
+            self._files.delete(f"{THUMBNAILS}/example-{number + 1}.jpg")
         page = EXAMPLE.read_text("utf-8").replace("<!-- photos -->", "\n".join(figures) or "<p>Nothing is similar.</p>")
         for file, data in ((WIDGET.name, WIDGET.read_bytes()), (EXAMPLE.name, page.encode())):
             if (written := self._files.write_or_beside(file, data)).name != file:
@@ -113,6 +131,9 @@ class Site:
         with atomic_file(self._memo(name), sync=False) as file:
             file.write(_checksum(key, text) + b"\n" + text)
 
+    def _is_ours(self, name: str) -> bool:
+        return self._files.has_written(f"{name}.json")
+
     def _memo(self, name: PurePath) -> Path:
         return self.folder / STATE / "queries" / hashlib.sha256(os.fsencode(name.as_posix())).hexdigest()[:32]
 
@@ -123,6 +144,15 @@ def is_thumbnail(path: Path) -> bool:
         return False
     recorded = OwnedFolder(path.parent.parent).has_written(f"{THUMBNAILS}/{path.name}")
     return recorded or file_digest(path)[:_NAME_LENGTH] == path.stem
+
+
+def _is_gone(path: Path) -> bool:
+    """A file in a folder that cannot be read may still be there."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def _checksum(key: str, text: bytes) -> bytes:

@@ -9,12 +9,11 @@ from dresscut.attributes.values import WIDTH
 from dresscut.catalog import schema
 from dresscut.catalog.product import Description, Product, Shot, product_attributes
 from dresscut.catalog.vocabulary import CHILDREN
-from dresscut.products import parse_price
 
 _COLUMNS = ", ".join(Product._fields)
 _FORMAT_1_COLUMNS = ", ".join(Product._fields[: Product._fields.index("colour")])
 _TYPES = tuple(get_type_hints(Product).values())
-_VALUES = f"({', '.join('?' * (len(Product._fields) + 1))})"
+_VALUES = f"({', '.join('?' * len(Product._fields))})"
 _LIVE = "descriptor = (SELECT descriptor FROM meta)"
 
 
@@ -31,7 +30,7 @@ def products(db: sqlite3.Connection, clause: str, *values: object) -> Iterator[t
         product = product._replace(sure=bool(product.sure), hidden=bool(product.hidden))
         if not all(map(isinstance, product, _TYPES)) or product.price in (math.inf, -math.inf):
             raise damaged(f"the product {product.id!r}")
-        yield number, product
+        yield number, product._replace(amount=product.counted_amount())
 
 
 def position(db: sqlite3.Connection) -> tuple[int, int]:
@@ -92,12 +91,12 @@ def lacking(db: sqlite3.Connection, descriptor: str, after: int) -> list[int]:
 
 def put(db: sqlite3.Connection, descriptor: str, product: Product, shots: Sequence[Shot]) -> None:
     """Add or replace a product."""
-    values = (*product, parse_price(product.price))
+    values = product._replace(amount=product.counted_amount())
     if old := db.execute("SELECT number FROM products WHERE id = ?", (product.id,)).fetchone():
         number = old[0]
-        db.execute(f"UPDATE products SET ({_COLUMNS}, amount) = {_VALUES} WHERE number = ?", (*values, number))
+        db.execute(f"UPDATE products SET ({_COLUMNS}) = {_VALUES} WHERE number = ?", (*values, number))
     else:
-        number = db.execute(f"INSERT INTO products ({_COLUMNS}, amount) VALUES {_VALUES}", values).lastrowid
+        number = db.execute(f"INSERT INTO products ({_COLUMNS}) VALUES {_VALUES}", values).lastrowid
     words = " ".join(filter(None, (product.title, product.colour, product.pattern)))
     db.execute("REPLACE INTO titles (rowid, words) VALUES (?, ?)", (number, schema.spaced(words)))
 

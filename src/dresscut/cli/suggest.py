@@ -64,11 +64,14 @@ def suggest(
         check_output(sheet, [catalog, *photos])
     shop.check(run_all)
     suggester = Suggester(shop, site, expect, item or None, k, min_score, filters)
+    home = source if many else source.parent
+    if site and source.exists():
+        site.follow(home, (photo.relative_to(home) for photo in photos), whole=many)
     cells: list = []
     most_cells = _SHEET_ROWS * (k + 1) if sheet else 0
 
     def work(photo: Path) -> Outcome:
-        return suggester(photo, photo.relative_to(source if many else source.parent), len(cells) < most_cells)
+        return suggester(photo, photo.relative_to(home), len(cells) < most_cells)
 
     counts: Counter[str] = Counter()
     examples: list[tuple[PurePath, Path]] = []

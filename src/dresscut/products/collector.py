@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from dresscut.products.categories import Categories
-from dresscut.products.columns import Entry, Fields, first, is_nothing, position, split_images
+from dresscut.products.columns import Entry, first, is_nothing, position, split_images
 from dresscut.products.images import is_url
-from dresscut.products.lists import BadRow, Product, ProductList
-from dresscut.products.prices import is_bare, with_currency
-from dresscut.products.sales import current_price, sale_is_on
+from dresscut.products.lists import NO_IMAGE, BadRow, Product, ProductList
+from dresscut.products.prices import is_ambiguous, is_bare, parse_price, with_currency
+from dresscut.products.sales import Amounts, current_price, sale_is_on
 from dresscut.products.stock import in_stock, is_listed, says_yes
 from dresscut.products.variants import TRAITS
 
@@ -19,7 +20,10 @@ _ROUNDED = re.compile(r"\d([.,]\d+E|E|\.\d+e)\+\d\d")
 class Collector:
     """Makes products of entries. Entries with one id, such as a row for each photo or size, make one."""
 
-    def __init__(self, found: ProductList, categories: Categories, shop_url: str | None, currency: str | None) -> None:
+    def __init__(
+        self, found: ProductList, categories: Categories, amounts: Amounts, shop_url: str | None, currency: str | None
+    ) -> None:
+        self._amounts = amounts
         self._found, self._categories, self._shop_url, self._currency = found, categories, shop_url, currency
         self._products: dict[str, Product] = {}
         self._positions: dict[str, float] = {}
@@ -32,7 +36,7 @@ class Collector:
         if entry.problem:
             self._report(entry.rows, entry.problem, id)
         elif not id:
-            self._report(entry.rows, "it has no id" if entry.fields.get("image") else "it has no image", id)
+            self._report(entry.rows, "it has no id" if entry.fields.get("image") else NO_IMAGE, id)
         elif _ROUNDED.fullmatch(id):
             self._report(
                 entry.rows, "a spreadsheet has rounded the id; format that column as text and export again", id
@@ -55,7 +59,7 @@ class Collector:
             if id in self._later:
                 product = self._joined(product, self._later[id])
             if not product.images:
-                self._report(product.rows, "it has no image", id)
+                self._report(product.rows, NO_IMAGE, id)
                 continue
             self._found.products.append(product)
             if product.link and not is_url(product.link):
@@ -71,7 +75,11 @@ class Collector:
 
     def _product(self, id: str, entry: Entry) -> Product:
         fields, row = entry.fields, entry.rows[0]
-        title, link, group = first(fields, "title"), first(fields, "link"), first(fields, "group", "parent")
+        title, link, group = (
+            first(fields, "title"),
+            first(fields, "link"),
+            first(fields, "group", "parent", "any_group"),
+        )
         images = tuple(dict.fromkeys(split_images(fields.get("image", []))))
         names = [*fields.get("class", ()), *fields.get("category", ()), *fields.get("type", ())]
         if fields.get("listed_in") and "class" not in fields:
@@ -93,11 +101,12 @@ class Collector:
             group=None if is_nothing(group) or group == "0" else group,
             title=title or None,
             link=None if is_nothing(link) else link,
-            price=self._price(fields),
             in_stock=is_listed(fields) and in_stock(fields),
             category=names[0] if names else None,
             expect=expect,
             rows=entry.rows,
+            variant=bool(first(fields, "group", "parent")),
+            **self._price(entry),
             **{trait: first(fields, trait) or None for trait in TRAITS},
         )
 
@@ -106,19 +115,28 @@ class Collector:
         photos = [(self._positions.get(product.id, float("inf")), [*product.images])]
         photos += [(position(entry.fields), split_images(entry.fields.get("image", []))) for entry in later]
         images = dict.fromkeys(image for _, images in sorted(photos, key=lambda pair: pair[0]) for image in images)
-        for fields in (entry.fields for entry in later):
+        for entry in later:
+            fields = entry.fields
             if (
                 not product.in_stock
                 and first(fields, "availability", "quantity")
                 and is_listed(fields)
                 and in_stock(fields)
             ):
-                product = replace(product, in_stock=True, price=self._price(fields) or product.price)
+                product = replace(product, in_stock=True, **self._price(entry))
         rows = sorted({*product.rows, *(row for entry in later for row in entry.rows)})
         return replace(product, images=tuple(images), row=rows[0], rows=tuple(rows))
 
-    def _price(self, fields: Fields) -> str | None:
-        return with_currency(current_price(fields), first(fields, "currency") or self._currency) or None
+    def _price(self, entry: Entry) -> dict[str, Any]:
+        """A product's `price` and `amount`, if the entry has a price."""
+        if not (price := current_price(entry.fields, self._amounts)):
+            return {}
+        shown = with_currency(price, (currency := first(entry.fields, "currency")) or self._currency)
+        if is_ambiguous(price) and not is_ambiguous(shown):  # its currency has thousandths
+            return {"price": shown, "amount": parse_price(shown)}
+        if self._amounts.is_open(price, currency):
+            self._doubt("the list has both decimal marks, so a price such as 1.299 counts as 1299", entry.rows[0])
+        return {"price": shown, "amount": self._amounts.of(price, currency)}
 
     def _report(self, rows: Iterable[int], reason: str, id: str) -> None:
         self._found.bad_rows += [BadRow(row, reason, id or None) for row in rows]

@@ -14,7 +14,8 @@ _NAMES = {
     "id": "id sku product_id item_id offer_id variant_sku product_code article_number item_number style_number code"
     " artikelnummer ugs",
     "handle": "handle url_handle",
-    "group": "item_group_id group group_id",
+    "group": "item_group_id",
+    "any_group": "group group_id",  # an article, or a whole department
     "parent": "parent parent_id parent_sku übergeordnetes_produkt superior",
     "title": "title name product_name product_title product nom nombre",
     "link": "link url product_url product_link permalink external_url externe_url url_externe url_externa",

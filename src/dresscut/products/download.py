@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-import os
 import re
 import threading
 import time
@@ -16,7 +15,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dresscut._util.files import write_atomic
+from platformdirs import user_cache_path
+
+from dresscut._util.files import file_digest, write_atomic
 from dresscut.errors import DresscutError
 from dresscut.photo import read_photo
 
@@ -40,7 +41,9 @@ _resting: dict[str, float] = {}  # by host, the time on the monotonic clock unti
 
 
 class Gone(DresscutError):
-    """The server says that there is no picture at a URL."""
+    """The server says that there is no picture at a URL. `digest` is that of the copy which was cached, if one was."""
+
+    digest: str | None = None
 
 
 class _Busy(DresscutError):
@@ -54,7 +57,7 @@ def download(url: str, folder: Path | None = None) -> Path:
     unless the answer is that the picture is `Gone`.
     """
     if folder is None:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dresscut" / "downloads"
+        folder = user_cache_path("dresscut", appauthor=False) / "downloads"
     digest = hashlib.sha256(url.encode(errors="replace")).hexdigest()
     path = folder / digest[:2] / digest[2:32]
     if not path.is_file():
@@ -65,7 +68,9 @@ def download(url: str, folder: Path | None = None) -> Path:
             conditions = json.loads(path.with_suffix(".json").read_bytes())
         try:
             _store(url, path, conditions)
-        except Gone:
+        except Gone as gone:
+            with suppress(OSError):  # another thread has met it too
+                gone.digest = file_digest(path)
             path.unlink(missing_ok=True)
             path.with_suffix(".json").unlink(missing_ok=True)
             raise

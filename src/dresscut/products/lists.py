@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+NO_IMAGE = "it has no image"
+"""How a bad row's reason starts where nothing else is wrong with it."""
+
 _MOST_NAMED = 100
 
 
@@ -12,8 +15,9 @@ _MOST_NAMED = 100
 class Product:
     """One entry of a list. `images` are paths or URLs as written there, the main one first; absent text is None.
 
-    `group` is shared by the sizes and colours of one article. `rows` are all the spreadsheet's rows, or the feed's
-    items, that went into it, and `row` is the first.
+    `group` is shared by the sizes and colours of one article if `variant` is true, and may otherwise be a department.
+    `amount` is the price as a number. `rows` are all the spreadsheet's rows, or the feed's items, that went into it,
+    and `row` is the first.
     """
 
     id: str
@@ -31,6 +35,8 @@ class Product:
     category: str | None = None
     expect: str | None = None
     rows: tuple[int, ...] = ()
+    amount: float | None = None
+    variant: bool = False
 
 
 class BadRow(NamedTuple):

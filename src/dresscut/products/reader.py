@@ -14,6 +14,7 @@ from dresscut.products.feed import FEEDS, Feed
 from dresscut.products.images import check_url, reference_name
 from dresscut.products.lists import ProductList
 from dresscut.products.magento import is_magento, magento_entries
+from dresscut.products.sales import Amounts
 from dresscut.products.shopify import is_shopify, shopify_entries
 from dresscut.products.woocommerce import is_woocommerce, woocommerce_entries
 
@@ -52,7 +53,7 @@ def read_products(
     if isinstance(file, Table):
         found.remarks = _remarks(file, encoding)
         entries = _table_entries(entries, file.keys, by_colour, shop_url)
-    collector = Collector(found, Categories(categories), shop_url, currency)
+    collector = Collector(found, Categories(categories), Amounts(file.records), shop_url, currency)
     for entry in entries:
         collector.add(entry)
     collector.finish()

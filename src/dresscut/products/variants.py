@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dresscut._util.tables import column_key
 from dresscut.products.columns import Entry, Fields, field_of, first, split_images
+from dresscut.products.lists import NO_IMAGE
 from dresscut.products.sales import PRICE_FIELDS, current_price
 from dresscut.products.stock import in_stock, is_listed
 
@@ -51,9 +52,7 @@ def fold(article: Entry, variants: list[Entry], by_colour: bool) -> Iterator[Ent
             shared = ()
         else:
             rows = tuple(row for entry in entries for row in entry.rows)
-            yield Entry(
-                rows, {"id": [f"{id}/{name}"]}, "the other colours have their own photos, and this one has none"
-            )
+            yield Entry(rows, {"id": [f"{id}/{name}"]}, f"{NO_IMAGE}, while the other colours have their own")
 
 
 def _images(variants: list[Entry]) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from dresscut.products.columns import Entry, Fields, field_of, first
+from dresscut.products.lists import NO_IMAGE
 from dresscut.products.variants import fold, option_columns
 
 _TYPES = re.compile(r"\b(simple|variable|variation|grouped|external|subscription|bundle)|_variation", re.IGNORECASE)
@@ -39,7 +40,7 @@ def woocommerce_entries(entries: Iterable[Entry], by_colour: bool, shop_url: str
         yield from fold(article, [entry for name in names for entry in variations.pop(name, [])], by_colour)
     for parent, orphans in variations.items():
         for entry in orphans:
-            problem = f"it has no image, and its parent {parent!r} is not in the list"
+            problem = f"{NO_IMAGE}, and its parent {parent!r} is not in the list"
             yield entry if "image" in entry.fields else entry._replace(problem=problem)
 
 
