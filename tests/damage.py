@@ -1,8 +1,12 @@
-"""Strategies that spoil a good file, and the check that a reader copes."""
+"""Strategies that spoil a good file, and the checks that a reader copes."""
 
 import copy
+import os
+import subprocess
+import sys
 from contextlib import contextmanager
 
+import pytest
 from hypothesis import strategies as st
 
 from dresscut import DresscutError
@@ -43,3 +47,23 @@ def result_or_one_line(naming):
         yield
     except DresscutError as error:
         assert naming in str(error) and "\n" not in str(error) and len(str(error)) < 1000
+
+
+def run_capped(script, *arguments):
+    """Run a script that calls `cap`, so that a runaway reader takes down only that process."""
+    if sys.platform != "linux":
+        pytest.skip("needs a cap on memory")
+    threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MALLOC_ARENA_MAX"), "1")
+    environment = {**os.environ, **threads, "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run(
+        [sys.executable, script, *map(str, arguments)], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def cap(seconds):
+    """Hold this process to 2 GiB of address space, and to some processor time."""
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))

@@ -3,7 +3,7 @@
 import io
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -127,6 +127,12 @@ def outputs(out):
     """The visible files below a folder, with their bytes."""
     files = {path.relative_to(out).as_posix(): path for path in sorted(out.rglob("*")) if path.is_file()}
     return {name: path.read_bytes() for name, path in files.items() if not name.startswith(".dresscut/")}
+
+
+def without_slow_steps(patch):
+    """For tests of hundreds of runs: these two steps would take most of their time, and have tests of their own."""
+    patch.setattr("dresscut.batch.run.limit_threads", lambda count: ExitStack())
+    patch.setattr("dresscut.batch.review.picture_sheet", lambda cells, cell: figure()[: len([*cells]) + 1])
 
 
 def stand_in(patch, **changes):

@@ -60,12 +60,23 @@ def test_the_list_is_written_back_with_its_new_pictures(seen):
     assert rows(OUT / LIST) == [
         ["id", "title", "category", "image"],
         ["A", "=1+1", "Tops", "https://shop.test/new/A_1.top.png"],
-        ["B", "x, y", "Coats", "https://shop.test/new/B_1.outerwear.png;wall.png"],
+        ["B", "x, y", "Coats", "https://shop.test/new/B_1.outerwear.png;../wall.png"],
         ["C", "", "Tops", "gone.png"],
     ]
     seen.clear()
     cut(LIST, OUT, Options(name="{id}_{n}.{label}"))
     assert rows(OUT / LIST)[1][3] == "A_1.top.png" and not seen
+
+
+def test_an_image_without_a_picture_is_still_found_from_the_copy(seen):
+    for name in ("photos/wall.png", "photos/w/a/wall2.png", "photos/web.png"):
+        save(Path(name), figure()[:, :9])
+    images = ["wall.png", "/w/a/wall2.png", "https://shop.test/web.png"]
+    LIST.write_text("id,image\n" + "".join(f"{n},{image}\n" for n, image in enumerate(images)))
+    cut(LIST, "deep/out", LISTING, ListOptions(Path("photos")))
+    assert [row[1] for row in rows(Path("deep/out") / LIST)[1:]] == ["../../photos/wall.png", *images[1:]]
+    cut(LIST, "deep/out", LISTING, ListOptions(Path("photos"), base_url="https://shop.test/new"))
+    assert [row[1] for row in rows(Path("deep/out") / LIST)[1:]] == images, "the shop knows them by these names"
 
 
 @pytest.mark.parametrize(("name", "copy"), [("list.csv", "list.pictures.csv"), ("a.b.tsv.gz", "a.b.pictures.tsv.gz")])

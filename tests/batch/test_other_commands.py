@@ -28,7 +28,7 @@ def test_evaluate_replaces_its_own_files_and_keeps_edited_ones(seen):
 def test_teach_replaces_its_own_model_and_keeps_any_other(seen, monkeypatch):
     def teach(content):
         taught = SimpleNamespace(name="aux", misfits=(), lessons=(), iou=None, classifier=SimpleNamespace(parent=None))
-        taught.save = lambda path: path.write_text(content)
+        taught.to_bytes = content.encode
         monkeypatch.setattr("dresscut.teaching.teach", lambda *arguments, model: taught)
         return CliRunner().invoke(app, ["teach", "set", "--name", "aux"]).stdout
 

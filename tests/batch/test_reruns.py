@@ -183,6 +183,46 @@ def test_a_renamed_folder_may_also_have_changed_and_its_old_name_be_used_again(s
     assert pictures() == {f"{stem}.top.png" for stem in ("a", "b", "c", "d", "c-in")} and len(records(OUT)) == 4
 
 
+@pytest.mark.parametrize("moves", ["a>b", "a>t b>a t>b", "b>z a>b", "a>t b>a c>b t>c", "a>b c>a"])
+def test_photos_that_take_each_others_names_are_recognised(seen, moves):
+    photos(IN)
+    cut(IN, OUT, BOTH)
+    ids = {entry.digest: entry.id for entry in Ledger(storage.LocalFolder("out")).entries()}
+    for old, new in (move.split(">") for move in moves.split()):
+        (IN / f"{old}.png").replace(IN / f"{new}.png")
+    cut(IN, OUT, BOTH), cut(IN, "clean", BOTH)
+    assert outputs(OUT) == outputs(Path("clean")) and cut(IN, OUT, BOTH).unchanged == len([*IN.iterdir()])
+    listed = [entry for entry in Ledger(storage.LocalFolder("out")).entries() if entry.listed]
+    assert all(ids[entry.digest] == entry.id for entry in listed), "verdicts go by the id, and so follow their photos"
+
+
+def test_a_copied_folder_doubles_nothing_and_takes_no_other_photos_outputs(seen):
+    photos(IN)
+    cut(IN, OUT, TOP)
+    before = pictures()
+    shutil.copytree(IN, "copy")
+    assert [cut(folder, OUT, TOP).unchanged for folder in ("copy", IN)] == [4, 4]
+    assert pictures() == before and len(records(OUT)) == len(seen) == 4
+    save(Path("copy/a.png"), figure()[9:]), cut("copy", OUT, TOP)
+    assert pictures() == {*before, "a-copy.top.png"}
+
+
+def test_a_run_with_nothing_to_do_names_retouched_files_and_reads_no_others(seen, monkeypatch):
+    photos(IN)
+    cut(IN, OUT, BOTH)
+    retouch(OUT / "a.top.png"), os.utime(OUT / "b.top.png", (1, 1))
+    read, content = [], storage.LocalFolder.content
+    monkeypatch.setattr(storage.LocalFolder, "content", lambda folder, name: read.append(name) or content(folder, name))
+    for expected in ({"a.top.png", "b.top.png"}, {"a.top.png"}):
+        read.clear()
+        summary = cut(IN, OUT, BOTH, watcher=(notes := Notes()))
+        assert (summary.unchanged, summary.kept, len(notes.lines)) == (4, {"a.top.png": None}, 1)
+        assert {name for name in read if name.endswith(".png")} == expected
+    assert cut(IN, OUT, Options("mask")).kept == {"a.top.png": None}
+    for _ in range(2):
+        assert cut(IN, OUT, WHITE).kept == {"a.top.png": "a.top.new.png"}
+
+
 def test_a_second_use_of_a_picture_is_no_rename(seen):
     photos(Path("monday"))
     cut("monday", OUT, TOP)

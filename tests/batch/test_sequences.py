@@ -1,6 +1,7 @@
 """Any sequence of runs, changed options, edits, deletions, renames and kills."""
 
 import itertools
+import shutil
 import tempfile
 from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
-from shop_scenes import encoded, figure, outputs, save, stand_in
+from shop_scenes import encoded, figure, outputs, save, stand_in, without_slow_steps
 
 from dresscut.batch import Look, Options, cut
 from dresscut.batch.storage import LocalFolder
@@ -43,8 +44,7 @@ class Shop(RuleBasedStateMachine):
         patch = self.stack.enter_context(pytest.MonkeyPatch.context())
         stand_in(patch)
         patch.setattr("dresscut.network.network_identity", lambda model=None: f"weights {self.weights}")
-        patch.setattr("dresscut.batch.run.limit_threads", lambda count: ExitStack())  # these two take most of the time
-        patch.setattr("dresscut.batch.review.picture_sheet", lambda cells, cell: figure()[: len([*cells]) + 1])
+        without_slow_steps(patch)
         self.fresh, self.folder, self.weights, self.changes = itertools.count(), Path("in"), 0, {}
         self.edits, self.dropped, self.unseen = {}, set(), None
         self.add_photo(), self.add_photo(), self.run({})
@@ -112,6 +112,20 @@ class Shop(RuleBasedStateMachine):
             self.folder = self.folder.rename(f"in{next(self.fresh)}")
         else:
             self.photo(pick).rename(self.folder / f"p{next(self.fresh)}.png")
+
+    @precondition(lambda self: self.unseen is None and len([*self.folder.iterdir()]) > 1)
+    @rule(pick=PICK, swap=st.booleans())
+    def take_anothers_name(self, pick, swap):
+        self.unseen, one, other = "rename", self.photo(pick), self.photo(pick + 1)
+        data = other.read_bytes()
+        one.replace(other)
+        if swap:
+            one.write_bytes(data)
+
+    @precondition(lambda self: self.unseen is None)
+    @rule()
+    def copy_folder(self):
+        self.unseen, self.folder = "rename", shutil.copytree(self.folder, Path(f"in{next(self.fresh)}"))
 
     @precondition(lambda self: self.unseen != "rename")
     @rule()

@@ -7,12 +7,14 @@ from urllib.parse import unquote
 
 import pytest
 from playwright.sync_api import expect
+from serving import listening
 from shop_scenes import web_server
 from typer.testing import CliRunner
 from wardrobe import BLACK, BLUE, RED, YELLOW, draw, save
 
 from dresscut import Catalog
 from dresscut.cli import app
+from dresscut.web import Settings, create_app
 
 MARKUP = "<img src=x onerror=alert(1)>"
 TYPES = {".html": "text/html", ".js": "text/javascript"}
@@ -44,17 +46,17 @@ def visit(browser, stand_in, tmp_path, monkeypatch):
 
     faults = []
     with web_server(answer) as (address, _), browser.new_context(viewport={"width": 360, "height": 700}) as context:
-        page = context.new_page()
+        page, hosts = context.new_page(), [address, "data:"]
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+        page.on("request", lambda request: request.url.startswith(tuple(hosts)) or faults.append(request.url))
 
         def open_page(html="", file="page.html"):
             (tmp_path / "page.html").write_text(f"<!doctype html><body style='font-family: cursive'>{html}")
             page.goto(f"{address}/{file}")
             return page
 
-        open_page.page = page
+        open_page.page, open_page.address, open_page.hosts = page, address, hosts
         yield open_page
     assert not faults
 
@@ -121,13 +123,20 @@ def test_the_example_page_works_whatever_the_photos_are_called(visit):
     expect(visit(file="suggestions/example.html").get_by_role("button")).to_have_count(4)
 
 
-def test_without_a_file_the_photo_goes_to_the_service_beside_the_script(visit, tmp_path):
-    asked = []
-
-    def service(route):
-        asked.append(route.request.method)
-        route.fulfill(body=(tmp_path / "suggestions/look.jpg.json").read_bytes())
-
-    visit.page.route("**/suggestions/api/suggest", service)
-    expect(visit(f'{SCRIPT}<img src="photos/look.jpg" data-dresscut>').get_by_role("button")).to_have_count(2)
-    assert asked == ["POST"]
+@pytest.mark.parametrize("allowed", [True, False])
+def test_without_a_file_the_photo_goes_to_a_real_service_on_another_origin(visit, allowed):
+    settings = Settings(catalog="shop.db", origins=[visit.address] if allowed else [])
+    with listening(create_app(settings)) as client:
+        visit.hosts.append(service := str(client.base_url).rstrip("/"))
+        images = "".join(f'<img src="photos/look.jpg" data-dresscut="{url}">' for url in ("", f"{service}/api/suggest"))
+        html = f'<script src="{service}/widget.js" defer></script>{images}'
+        if not allowed:
+            with visit.page.expect_console_message(lambda message: message.text.startswith("dresscut:")):
+                visit(html)
+            expect(visit.page.locator("dresscut-suggestions")).to_have_count(0)
+            return
+        page = visit(html)
+        expect(page.get_by_role("button")).to_have_count(4)
+        expect(page.locator("a", has_text=MARKUP).first.locator("img")).not_to_have_js_property("naturalWidth", 0)
+        page.get_by_role("button", name="pants").first.click()
+        expect(page.get_by_role("link", name="jeans")).to_have_attribute("href", "https://shop.test/jeans")

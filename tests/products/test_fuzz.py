@@ -5,14 +5,13 @@ For a longer run: PYTHONPATH=tests python tests/products/test_fuzz.py FOLDER ROU
 
 import gzip
 import io
-import os
 import random
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
+from damage import cap, run_capped
 from list_samples import files
 
 from dresscut import DresscutError
@@ -84,10 +83,7 @@ def try_list(path, data):
 
 
 def main(folder, rounds, seed):
-    import resource
-
-    resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-    resource.setrlimit(resource.RLIMIT_CPU, (20 + rounds // 20,) * 2)
+    cap(20 + rounds // 20)
     for name, text in OUTSIZED.items():
         try_list(folder / name, text.encode())
     rng, samples, read = random.Random(seed), sorted(files().items()), 0
@@ -97,13 +93,8 @@ def main(folder, rounds, seed):
     assert 0 < read < rounds
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
 def test_any_list_gives_a_result_or_one_line(tmp_path):
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
-    done = subprocess.run(
-        [sys.executable, __file__, tmp_path, "300", "0"], env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
+    run_capped(__file__, tmp_path, 300, 0)
 
 
 if __name__ == "__main__":

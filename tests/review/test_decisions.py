@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import threading
+import time
 import zipfile
 from pathlib import Path
 
@@ -11,7 +12,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from pycocotools.coco import COCO
-from shop_scenes import PAINT, TAUGHT, figure, outputs, records, save, stand_in
+from shop_scenes import JOINT_PLACES, PAINT, TAUGHT, figure, outputs, records, save, stand_in
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from dresscut import DresscutError, Stroke, correct
@@ -22,6 +24,7 @@ from dresscut.cli import app
 from dresscut.correction import rename
 from dresscut.dataset import read_examples
 from dresscut.review import Conflict, Filter, ReviewFolder, export_labels
+from dresscut.review.writer import Writer
 
 IN, OUT = Path("in"), Path("out")
 TOP = Options(["cutout", "mask", "coco", "yolo"], "top")
@@ -148,7 +151,11 @@ def test_a_run_takes_up_what_is_decided_while_it_runs(review):
     cut(IN, OUT, Options(items="top", look=Look(type="webp")), workers=1, watcher=Reviewer())
     assert not shows("a.top.webp") and not shows("a.top-mask.png") and review.listing()["waiting"] == 0
     assert [line.get("verdict") for line in records(OUT)] == ["mended", "rejected", None]
-    assert len({annotation["area"] for annotation in COCO(OUT / "coco.json").anns.values()}) == 2
+    assert (
+        len(COCO(OUT / "coco.json").imgs)
+        == len({annotation["area"] for annotation in COCO(OUT / "coco.json").anns.values()})
+        == 2
+    )
 
 
 def test_a_run_waits_for_a_save(review):
@@ -208,6 +215,42 @@ def test_a_rejected_photo_leaves_the_list(seen):
         decide(review, "gone.png", "accepted")
 
 
+def test_a_rejected_photo_leaves_every_shared_file_until_that_is_taken_back(review):
+    options = Options(["coco", "cvat", "label-studio"], "top")
+    cut(IN, OUT, options)
+    before = outputs(OUT)
+    decide(review, "b.png", "rejected"), review.write()
+    after = outputs(OUT)
+    assert [image["file_name"] for image in COCO(OUT / "coco.json").imgs.values()] == ["../in/a.png", "../in/c.png"]
+    assert zipfile.ZipFile(OUT / "cvat.zip").read("ImageSets/Segmentation/default.txt") == b"a\nc\n"
+    assert len(json.loads(after["label-studio/tasks.json"])) == 2
+    cut(IN, OUT, options)
+    assert outputs(OUT) == after
+    decide(review, "b.png", None), review.write()
+    assert outputs(OUT) == before
+
+
+def test_slow_shared_files_wait_for_more_verdicts_while_a_mend_is_written_at_once(review, monkeypatch):
+    monkeypatch.setattr("dresscut.review.writer._QUICK", 0)
+    monkeypatch.setattr("dresscut.review.writer._REST", 10**6)
+    writer = Writer(review)
+
+    def wait_for(condition):
+        writer.wake()
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+    decide(review, "b.png", "accepted"), wait_for(lambda: not writer.active)
+    decide(review, "c.png", "rejected"), mend(review, "a.png"), wait_for(lambda: not shows("a.top.png"))
+    assert writer.active and [line.get("verdict") for line in records(OUT)] == [None, "accepted", None]
+    assert review.listing()["states"]["mended"] == 1
+    writer.close()
+    assert [line.get("verdict") for line in records(OUT)] == ["mended", "accepted", "rejected"]
+    assert len({annotation["area"] for annotation in COCO(OUT / "coco.json").anns.values()}) == 2
+
+
 def test_pages_miss_nothing_while_verdicts_are_given(seen):
     rng = random.Random(0)
     for number in range(12):
@@ -263,6 +306,25 @@ def test_the_export_is_a_label_folder_that_follows_the_verdicts(review):
     label_map.write_bytes(b"improved")
     assert "not as dresscut wrote it" in export_labels(OUT, "lessons").skipped[0]
     assert [example.id for example in read_examples("lessons")] == [a.id] and label_map.read_bytes() == b"improved"
+
+
+def test_exports_of_several_folders_share_their_tables(review):
+    save(Path("more/=group.png"), figure(2)), save(Path("more/wall.png"), figure()[:, :9])
+    cut("more", "other", Options(expect="dress"))
+    for name in ("group", "wall"):
+        decide(ReviewFolder("other"), name, "accepted")
+    mend(review, "a.png"), export_labels(OUT, "lessons"), export_labels("other", "lessons")
+    group, a, wall = read_examples("lessons")
+    assert [example.subject for example in (group, a, wall)] == ["dress", None, "nothing"]
+    assert set(a.tags) == {"top", "skirt", "shoes"} and np.array_equal(a.joints, JOINT_PLACES)
+    assert group.id.startswith("_group") and group.joints is None
+    Path("lessons/index.csv").write_text(edited := f"id,subject\n{a.id},skirt\n")
+    assert "index.new.csv" in export_labels(OUT, "lessons").notes[0] and Path("lessons/index.csv").read_text() == edited
+
+
+def test_review_and_serve_can_run_side_by_side():
+    commands = get_command(app).commands
+    assert len({p.default for name in ("review", "serve") for p in commands[name].params if p.name == "port"}) == 2
 
 
 @pytest.mark.parametrize(("place", "cause"), [("in", "not a folder that"), ("s3://bucket/out", "on this machine")])

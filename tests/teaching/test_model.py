@@ -81,3 +81,9 @@ def test_a_damaged_lesson_is_named_when_it_is_needed():
     for lesson in (Lesson(photo[:300], mask), Lesson(photo, b""), Lesson(photo, small.getvalue())):
         with pytest.raises(dresscut.DresscutError, match=r"class 'disc' is damaged: .*lesson"):
             replace(taught, network="an earlier one", lessons=[lesson]).for_network(load_network())
+
+
+def test_saving_again_replaces_the_file_that_a_program_goes_on_to_load(tmp_path):
+    for name in ("first", "second"):
+        replace(read_taught(RELEASED), name=name).save(tmp_path / "x.model")
+    assert read_taught(tmp_path / "x.model").name == "second" and len([*tmp_path.iterdir()]) == 1

@@ -104,6 +104,26 @@ def test_a_folder_is_reviewed_by_keyboard_alone(page, start):
     assert written(client)[order[2]] is None and alpha(name).sum() == before
 
 
+def test_no_key_is_lost_while_a_verdict_is_being_saved_and_a_failed_one_is_named(page, start):
+    visit(page, client := start())
+    order, held = page.locator("#photos .name").all_inner_texts(), []
+    page.route("**/verdict", lambda route: held.append(route))
+    for key, name in zip("yyud", [order[1], order[2], order[1], order[2]], strict=True):
+        page.keyboard.press(key)
+        expect(page.locator("#name")).to_have_text(name)
+    page.keyboard.press("y")
+    expect(page.locator("#done-title")).to_have_text("Saving")
+    held.pop(0).abort()
+    expect(page.locator("#failure")).to_contain_text(f"Not saved for {order[0]}")
+    for _ in range(4):
+        while not held:
+            page.wait_for_timeout(20)
+        held.pop(0).continue_()
+    expect(page.locator("#tally")).to_have_text("Needs a look: 1 \u00b7 Accepted: 1 \u00b7 Rejected: 1")
+    assert written(client) == dict(zip(order, [None, "rejected", "accepted"], strict=True))
+    expect(page.locator("#failure")).to_contain_text(order[0])
+
+
 def test_filters_narrow_the_list_and_names_stay_text(page, start):
     visit(page, start())
     page.select_option("[name=class]", "pants")
@@ -142,6 +162,7 @@ def test_two_tabs_a_reload_and_a_running_cut_lose_nothing(page, start):
         expect(page.locator("#notes")).to_contain_text("cut is running")
         other.keyboard.press("y")
         expect(other.locator("#failure")).to_contain_text("Your edits now lie on top")
+        expect(other.locator("#name")).to_have_text("a.png")
         other.keyboard.press("y")
         expect(other.locator("#status")).to_have_text("a.png: mended.")
         assert alpha("a.top.png")[50, 50] == 255

@@ -59,7 +59,7 @@ class Conclusion:
                         pictures[entry.id] = picture
                 if entry.finished or (entry.record and entry.id in arrears.problems):
                     rows.append(Row.of(entry, decision))
-                for format, found in parts.items():
+                for format, found in parts.items() if decision.verdict != REJECTED else ():
                     found += parts_of(entry, format)
 
         self._write(RESULTS, results)

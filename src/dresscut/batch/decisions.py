@@ -101,9 +101,10 @@ class Decisions:
         write_atomic(self._folder.locate(_pack_name(id, pinned := Content.of(packed).digest)), packed)
         return pinned
 
-    def put(self, id: str, decision: Decision) -> None:
+    def put(self, id: str, decision: Decision, old: Decision) -> None:
         """Replace a decision, inside `turn`. It outlives a power cut."""
-        write_atomic(self._folder.locate(f"{_MARKERS}/{id}.{os.urandom(8).hex()}"), b"")
+        kind = REJECTED if REJECTED in (decision.verdict, old.verdict) else ""
+        write_atomic(self._folder.locate(f"{_MARKERS}/{id}.{os.urandom(8).hex()}{kind}"), b"")
         stored = json.dumps({"format": FORMAT, **asdict(decision)})
         write_atomic(self._folder.locate(private_name(id, "decision", _DECISIONS)), stored.encode())
 
@@ -112,7 +113,7 @@ class Decisions:
         return _locked(self._folder.locate(_DECISIONS)) if isinstance(self._folder, LocalFolder) else nullcontext()
 
     def markers(self) -> dict[str, str]:
-        """The name of each marker, with its entry's id."""
+        """The name of each marker, with its entry's id. That of a rejection, or of the end of one, ends in REJECTED."""
         found = {name[0]: name[1] for name in map(_MARKER_NAME.fullmatch, self._folder.names(_MARKERS)) if name}
         if found:
             with self.turn():  # a marker is written before its decision, which this waits for

@@ -39,6 +39,7 @@ class Entry(Holdings):
     options: `Options.record` of the options that give all its files; empty if version 1 made some of them.
     recorded: the formats that `record` speaks of, which are those of the run that last cut the photo.
     pinned: the hash of the packed result that its files were made of in the network's place, by a decision.
+    stamps: those of its files when they were last known to be as we wrote them.
     listed: False once its origin no longer has it.
     unknown: the fields that a later release added, which are written back as they are.
     """
@@ -59,6 +60,7 @@ class Entry(Holdings):
     pinned: str = ""
     finished: bool = False
     listed: bool = True
+    stamps: dict[str, str] = field(default_factory=dict)
     unknown: dict[str, Any] = field(default_factory=dict)
 
 
@@ -163,20 +165,24 @@ def _entry(id: str, stored: dict[str, Any]) -> Entry:
         stored["pending"] = {name: [] for name in stored["files"].pop("pending")}
     entry = Entry(id, **{name: stored.pop(name) for name in _STORED if name in stored}, unknown=stored)
     _require(all(isinstance(getattr(entry, name), str) for name in _TEXTS))
-    _require(isinstance(entry.options, dict) and isinstance(entry.record, dict))
+    _require(all(isinstance(value, dict) for value in (entry.options, entry.record, entry.stamps)))
     _require(isinstance(entry.recorded, list) and all(isinstance(format, str) for format in entry.recorded))
     _require(not entry.stem or _is_inside(entry.stem))
     entry.doubt = float(entry.doubt)
-    if entry.finished:
-        record = entry.record
-        _require(record["status"] in ("ok", "nothing", "failed") and isinstance(record["photo"], str))
-        _require(isinstance(record["garments"], list) and isinstance(record.get("review", []), list))
-        _require(all(isinstance(reason, str) for reason in record.get("review", [])))
-        _require(
-            all(isinstance(garment["label"], str) and 0 <= garment["score"] <= 1 for garment in record["garments"])
-        )
+    if entry.finished or entry.record:
+        check_record(entry.record)
     _check(entry)
     return entry
+
+
+def check_record(record: dict[str, Any]) -> None:
+    """Raise a LookupError, TypeError or ValueError unless this can serve as a line of results.jsonl."""
+    _require(record["status"] in ("ok", "nothing", "failed") and isinstance(record["photo"], str))
+    _require(record["status"] != "failed" or isinstance(record["error"], str))
+    _require(all(isinstance(record.get(name, []), list) for name in ("garments", "review", "ids")))
+    _require(all(isinstance(reason, str) for reason in record.get("review", [])))
+    _require(isinstance(record.get("kept", {}), dict))
+    _require(all(isinstance(garment["label"], str) and 0 <= garment["score"] <= 1 for garment in record["garments"]))
 
 
 def _manifest(stored: dict[str, Any]) -> Manifest:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from dresscut.batch.file_names import Stems, folded
 from dresscut.batch.holdings import PARTS
 from dresscut.batch.ledger import Entry, fingerprint, source_of
-from dresscut.batch.renames import Brief, Rename, find_renames
+from dresscut.batch.renames import REPLACED, Brief, Rename, find_renames, find_replaced
+from dresscut.batch.retouched import find_retouched
 from dresscut.batch.sources import Found, Job
 from dresscut.batch.storage import RemoteFolder
 from dresscut.batch.worker import Worker, record_for
@@ -17,11 +18,15 @@ from dresscut.formats.writers import safe_name
 
 @dataclass
 class Plan:
-    """`earlier` holds the ids of the entries that other commands have left in the folder."""
+    """`earlier` holds the ids of the entries that other commands have left in the folder.
+
+    retouched: by an entry's id, its files that a person has changed.
+    """
 
     found: Found
     todo: list[Job]
     earlier: list[str]
+    retouched: dict[str, list[str]]
 
 
 def make_plan(worker: Worker, found: Found) -> Plan:
@@ -39,13 +44,16 @@ class _Planner:
         self._current: set[str] = set()
         self._taken: dict[str, str] = {}
         self._strays: dict[str, Brief] = {}  # the entries without a job
+        self._changed: list[Brief] = []  # those whose file has another stamp
+        self._retouched: dict[str, list[str]] = {}
         self._leaving: list[Brief] = []  # those whose job wants another stem
         self._bequests: dict[str, list[str]] = defaultdict(list)
 
     def plan(self) -> Plan:
         self._save(self._survey())
-        new = [job for job in self._jobs.values() if job.key not in self._known]
-        if new and self._strays:
+        if self._changed:
+            self._save(self._part(find_replaced(self._worker, self._changed, self._strays.values(), self._new())))
+        if self._strays and (new := self._new()):
             self._save(self._follow(find_renames(self._worker, [*self._strays.values()], new)))
         earlier = self._settle_others()
         stems = Stems(self._taken, (job.wanted for job in self._jobs.values()))
@@ -58,7 +66,11 @@ class _Planner:
             if self._bequests:
                 job.inherits = tuple(self._bequests.get(folded(job.stem), ()))
         todo = [job for job in self._jobs.values() if job.inherits or job.key not in self._current]
-        return Plan(self._found, todo, earlier)
+        return Plan(self._found, todo, earlier, self._retouched)
+
+    def _new(self) -> list[Job]:
+        """The jobs that have no entry."""
+        return [job for job in self._jobs.values() if job.key not in self._known]
 
     def _save(self, entries: Iterable[Entry]) -> None:
         deque(self._ledger.each(self._ledger.save, entries), maxlen=0)
@@ -71,13 +83,31 @@ class _Planner:
                 self._bequests[folded(entry.stem)].append(entry.id)
             elif entry.key not in self._jobs or entry.key in self._known:
                 self._strays[entry.id] = Brief.of(entry)
+            elif entry.digest and entry.stamp != self._jobs[entry.key].stamp:
+                self._changed.append(Brief.of(entry))
+            elif (updated := self._pair(entry, self._jobs[entry.key])) is not entry:
+                yield updated
+
+    def _part(self, replaced: set[str]) -> Iterator[Entry]:
+        """Pair the entries whose files have changed, but make strays of the `replaced`. Yields those to save."""
+        for entry in self._ledger.entries(brief.id for brief in self._changed):
+            if entry.id in replaced:
+                yield (entry := replace(entry, key=entry.key + REPLACED))
+                self._strays[entry.id] = Brief.of(entry)
+            elif entry.key in self._known:
+                self._strays[entry.id] = Brief.of(entry)
             elif (updated := self._pair(entry, self._jobs[entry.key])) is not entry:
                 yield updated
 
     def _pair(self, entry: Entry, job: Job) -> Entry:
-        """Give a job its entry. Returns that, or a copy if it is up to date but for the options that it stores."""
+        """Give a job its entry. Returns that, or a copy if its stamps or its stored options are out of date."""
         job.id = entry.id
         self._known.add(job.key)
+        retouched, stamps = find_retouched(self._ledger.folder, entry, self._size)
+        if retouched:
+            self._retouched[entry.id] = retouched
+        if stamps != entry.stamps:
+            entry = replace(entry, stamps=stamps)
         if job.wanted not in (entry.wanted, entry.stem) or not entry.stem:
             self._leaving.append(Brief.of(entry))
             return entry
@@ -101,7 +131,7 @@ class _Planner:
                 entry = replace(entry, key=job.key, origin=job.origin, record=record_for(job, entry.record))
                 yield self._pair(replace(entry, stamp=job.stamp if same_content else "", listed=True), job)
         if count := sum(rename.job is not None for rename in renames):
-            self._found.notes.append(f"Photos that were renamed or moved have been recognised: {count}")
+            self._found.notes.append(f"Photos that were renamed, moved or copied have been recognised: {count}")
 
     def _settle_others(self) -> list[str]:
         """Deal with the entries whose stems no job keeps. Returns the ids of those that stay in the results."""
@@ -109,9 +139,10 @@ class _Planner:
         earlier, unlisted = [], []
         for brief in [*self._leaving, *self._strays.values()]:
             stray, heir = brief.id in self._strays, unnamed.get(folded(brief.stem))
-            dropped = stray and brief.origin in self._found.origins
-            # A photo that is being renamed, or that its product has replaced with another, hands its name on.
-            if heir and (not stray or (dropped and heir.fields and heir.product == brief.product)):
+            replaced = brief.key.endswith(REPLACED)
+            dropped = stray and (replaced or brief.origin in self._found.origins)
+            # A photo that is being renamed, or whose file or product now has another, hands its name on.
+            if heir and (not stray or replaced or (dropped and heir.fields and heir.product == brief.product)):
                 for entry in self._ledger.entries([brief.id]):
                     self._bequeath(entry)
                 continue

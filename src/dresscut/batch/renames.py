@@ -1,4 +1,4 @@
-"""Recognising photos that have been renamed or moved, by their content."""
+"""Recognising photos that have been renamed, moved or copied, by their content."""
 
 import os
 from collections import Counter, defaultdict
@@ -12,6 +12,9 @@ from dresscut.batch.storage import RemoteFolder, is_remote
 from dresscut.batch.worker import Worker, fetch
 from dresscut.errors import DresscutError
 from dresscut.products.images import is_url
+
+REPLACED = "\0\0"
+"""Ends the key of an entry whose photo's place has gone to another photo."""
 
 
 class Brief(NamedTuple):
@@ -35,11 +38,38 @@ class Brief(NamedTuple):
 
 
 class Rename(NamedTuple):
-    """An entry whose photo is gone from its place. `job` is that photo now, or None if its moved origin lacks it."""
+    """An entry whose key is no job's. `job` is its photo now, or None if its moved origin lacks it."""
 
     brief: Brief
     job: Job | None
     same_content: bool
+
+
+def find_replaced(worker: Worker, changed: Sequence[Brief], strays: Iterable[Brief], open: Sequence[Job]) -> set[str]:
+    """The ids of the `changed` entries whose photo has turned up elsewhere, or whose file now is another entry's photo.
+
+    open: their jobs, and those that have no entry. Only photos of another entry's size are read.
+    """
+    listed, own = [*changed, *(stray for stray in strays if stray.listed)], {brief.key: brief for brief in changed}
+    sizes, jobs = Counter(_size(brief.stamp) for brief in listed), {j.key: j for j in open if _is_file(j.source)}
+
+    def digests_of(some: Iterable[Job]) -> dict[str, str]:
+        return dict(worker.ledger.each(lambda job: (job.key, _digest(worker, job)), some))
+
+    def is_alike(job: Job) -> bool:
+        return sizes[size := _size(job.stamp)] > (job.key in own and _size(own[job.key].stamp) == size)
+
+    now = digests_of(filter(is_alike, jobs.values()))
+    arrived = {digest for key, digest in now.items() if key not in own or own[key].digest != digest}
+    sources = [brief for brief in listed if brief.digest in arrived]
+    now |= digests_of(jobs[brief.key] for brief in sources if brief.key in jobs and brief.key not in now)
+    moved = {
+        brief.digest
+        for brief in sources
+        if (now[brief.key] != brief.digest if brief.key in now else _has_left(worker.ledger, brief))
+    }
+    others = (brief for brief in changed if now.get(brief.key, brief.digest) != brief.digest)
+    return {brief.id for brief in others if brief.digest in moved or now[brief.key] in moved}
 
 
 def find_renames(worker: Worker, strays: Sequence[Brief], new: Sequence[Job]) -> list[Rename]:
@@ -55,16 +85,20 @@ def find_renames(worker: Worker, strays: Sequence[Brief], new: Sequence[Job]) ->
     placed: set[str] = set()
 
     def match(
-        briefs: Iterable[Brief], of_brief: Callable[[Brief], Hashable], of_job: Callable[[Job], Hashable], same: bool
+        briefs: Iterable[Brief],
+        of_brief: Callable[[Brief], Hashable],
+        of_job: Callable[[Job], Hashable],
+        same: bool,
+        copies: bool = False,
     ) -> None:
-        """Pair those for which the two functions agree. same: their content must, too."""
+        """Pair those for which the two functions agree. same: their content must, too. copies: both may exist."""
         waiting: dict[Hashable, list[Brief]] = defaultdict(list)
         for brief in briefs:
             waiting[same and brief.digest, of_brief(brief)].append(brief)
         for job in alike if same else new:
             candidates = waiting.get((same and digests[job.key], of_job(job)))
             while candidates and job.key not in placed:
-                if (brief := candidates.pop()).id not in found and is_gone(source_of(brief.key)):
+                if (brief := candidates.pop()).id not in found and (copies or _has_left(worker.ledger, brief)):
                     found[brief.id] = Rename(brief, job, same)
                     placed.add(job.key)
 
@@ -79,6 +113,8 @@ def find_renames(worker: Worker, strays: Sequence[Brief], new: Sequence[Job]) ->
     # Where a whole folder has moved, its changed and unreadable photos are known by their names.
     left = [brief for brief in strays if brief.origin in moved]
     match(left, lambda brief: (moved[brief.origin], brief.wanted), lambda job: (job.origin, job.wanted), False)
+    # A copy would get the same outputs under the same names, so it takes them over.
+    match(strays, lambda brief: (brief.product, brief.wanted), lambda job: (job.product, job.wanted), True, copies=True)
     return [*(Rename(brief, None, False) for brief in left if brief.id not in found), *reversed(found.values())]
 
 
@@ -107,6 +143,10 @@ def _digest(worker: Worker, job: Job) -> str:
         return fetch(job, worker.cache)[1]
     except (OSError, DresscutError):  # reported when it is cut
         return "unreadable"
+
+
+def _has_left(ledger: Ledger, brief: Brief) -> bool:
+    return brief.key.endswith(REPLACED) or _is_gone(ledger, source_of(brief.key))
 
 
 def _is_gone(ledger: Ledger, reference: str) -> bool:

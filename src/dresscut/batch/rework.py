@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from dresscut.batch.decisions import Decisions
+from dresscut.batch.decisions import REJECTED, Decisions
 from dresscut.batch.ledger import Entry, Ledger, source_of
 from dresscut.batch.options import Options
 from dresscut.batch.shared_files import Report
@@ -75,6 +75,7 @@ def catch_up(ledger: Ledger, report: Report) -> Arrears:
     folder, decisions = ledger.folder, Decisions(ledger.folder)
     arrears = Arrears(decisions.markers())
     begun = {id for name, id in arrears.markers.items() if name.endswith(_REWRITTEN)}
+    rejections = {id for name, id in arrears.markers.items() if name.endswith(REJECTED)}
     for entry in ledger.entries(dict.fromkeys(arrears.markers.values())):
         if not (entry.record and entry.listed):  # the run that lists it again heeds its decision
             continue
@@ -87,6 +88,6 @@ def catch_up(ledger: Ledger, report: Report) -> Arrears:
                 report(*worker.redo(job_of(folder, entry), content, entry.digest)[SPARED])
             except (DresscutError, OSError) as error:
                 arrears.problems[entry.id] = f"the files of {entry.record['photo']} were not rewritten: {error}"
-        if entry.id in begun:
+        if entry.id in begun or entry.id in rejections:
             arrears.formats.update(format for format in entry.files if format in FORMATS and FORMATS[format].part)
     return arrears

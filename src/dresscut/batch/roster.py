@@ -1,13 +1,13 @@
 """Which photos make up a folder's results, and an index that lists them without reading each one's entry."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from dresscut._util.owned import STATE
 from dresscut.batch.decisions import Decision, Decisions
-from dresscut.batch.ledger import Entry, Ledger, fingerprint
+from dresscut.batch.ledger import Entry, Ledger, check_record, fingerprint
 from dresscut.batch.storage import Folder, write
 from dresscut.errors import DresscutError
 from dresscut.formats.review import FAILED, NOTHING
@@ -30,7 +30,11 @@ class Roster:
     @classmethod
     def load(cls, folder: Folder) -> "Roster | None":
         """None for a folder of version 1."""
-        return read_stored(folder, _ROSTER, lambda stored: cls(stored["ids"], stored["failures"], stored["classes"]))
+        return read_stored(folder, _ROSTER, cls)
+
+    def __post_init__(self) -> None:
+        for record in self.failures:
+            check_record(record)
 
     def save(self, folder: Folder) -> None:
         write(folder, _ROSTER, json.dumps(vars(self)).encode())
@@ -81,12 +85,14 @@ def save_index(folder: Folder, rows: Sequence[Row]) -> None:
 
 def load_index(folder: Folder) -> list[Row] | None:
     """What `save_index` was given, unless the index is absent."""
-    return read_stored(folder, INDEX, lambda rows: [*map(Row._make, rows)])
+    return read_stored(folder, INDEX, list[Row])
 
 
-def read_stored(folder: Folder, name: str, parse: Callable[[Any], _T]) -> _T | None:
+def read_stored(folder: Folder, name: str, kind: type[_T]) -> _T | None:
     """A hidden JSON file that every run writes afresh, or None if it is absent or a power cut has emptied it."""
+    from pydantic import TypeAdapter  # slow to load, and a plain run reads none of these
+
     try:
-        return parse(json.loads(data)) if (data := folder.read(name)) else None
-    except (LookupError, RecursionError, TypeError, ValueError) as error:
-        raise DresscutError(f"{folder.place}/{name} is damaged; run dresscut cut there again") from error
+        return TypeAdapter(kind).validate_python(json.loads(data)) if (data := folder.read(name)) else None
+    except (LookupError, OverflowError, RecursionError, TypeError, ValueError) as error:
+        raise DresscutError(f"{folder.place}/{name} is damaged; delete it, and run dresscut cut there again") from error

@@ -12,7 +12,7 @@ from dresscut._util.owned import EARLIER, kept_note
 from dresscut.batch import review
 from dresscut.batch.conclusion import Conclusion, line
 from dresscut.batch.decisions import REJECTED
-from dresscut.batch.ledger import Entry, Ledger
+from dresscut.batch.ledger import Entry, Ledger, source_of
 from dresscut.batch.lock import locked
 from dresscut.batch.options import ListOptions, Options
 from dresscut.batch.plan import Plan, make_plan
@@ -40,7 +40,7 @@ class Summary:
     `rejected` are neither: a person has rejected them.
     `lists` are the names, in the output folder, of the product lists that were written back.
     `sheet` is the name, in the output folder, of the picture of the most doubtful results.
-    `kept` has the edited files that the run met and left alone, each with where its new result went, if there is one.
+    `kept` has the edited files that the run left alone, each with where its new result went, if there is one.
     `moved` has the files from version-1 records that it set aside, each with its name in `.dresscut/earlier`.
     """
 
@@ -180,6 +180,8 @@ class _Run:
         def count(entry: Entry, record: dict[str, Any]) -> None:
             if entry.key in jobs or not entry.key:
                 statuses[record["status"]] += 1
+                unnamed = (name for name in plan.retouched.get(entry.id, ()) if name not in summary.kept)
+                self._report({name: record.get("kept", {}).get(name) for name in unnamed}, {})
                 if record.get("verdict") == REJECTED:
                     summary.rejected += 1
                 elif record.get("review") == []:
@@ -199,11 +201,11 @@ class _Run:
 
     def _product_lists(self, plan: Plan, roster: Roster) -> list[ProductList]:
         """An image that could not be found has no job, but may have been rejected all the same."""
-        lost = [(row.record.get("id", ""), row.record["photo"], row.id) for row in roster.failed_rows()]
+        lost = [(row.record.get("id", ""), row.record["photo"], row.id, "") for row in roster.failed_rows()]
         return [
             ProductList(
                 str(path),
-                [*lost, *((*image, job.id) for image, job in jobs.items())],
+                [*lost, *((*image, job.id, source_of(job.key)) for image, job in jobs.items())],
                 self._lists.base_url,
                 self._lists.encoding,
             )

@@ -39,6 +39,10 @@ class SharedFiles:
         self._stamp: str | None = None
         self._end_growth()
 
+    def holds(self, name: str) -> bool:
+        """Whether a name is ours."""
+        return name in self._manifest.shared
+
     def claim(self, names: Iterable[str]) -> str:
         """Make ours the first of some names that is not in use already, nor somebody else's."""
         shared = self._manifest.shared

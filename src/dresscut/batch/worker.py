@@ -3,7 +3,7 @@
 import errno
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from dresscut.batch.file_names import Template
 from dresscut.batch.holdings import PARTS, Rewrite, is_cut_short
 from dresscut.batch.ledger import Entry, Ledger, fingerprint, private_name
 from dresscut.batch.options import Options
+from dresscut.batch.retouched import Sizes, output_stamp
 from dresscut.batch.sources import STDIN, Job, failure
 from dresscut.batch.storage import Content, RemoteFolder, is_remote, write
 from dresscut.correction.packing import pack, unpack_onto
@@ -128,7 +129,7 @@ class Worker:
         """Write a photo's outputs again, as `fetch` gave it. A failure is raised, and not recorded."""
         return self._write(job, digest, *self._make(job, read_photo(content), digest))
 
-    def is_current(self, entry: Entry, job: Job, size: Callable[[str], int | None]) -> bool:
+    def is_current(self, entry: Entry, job: Job, size: Sizes) -> bool:
         """Whether an entry has all that the options ask for, and its files are still there, retouched or not."""
         formats = self.options.formats
         if not entry.finished or entry.record["status"] == "failed" or entry.recipe != self._recipe(job):
@@ -191,6 +192,10 @@ class Worker:
 
         files = {**{format: {} for format in made}, **rewrite.result.files}
         new = replace(old, files=files, pending={}, edited=rewrite.result.edited, stamp=job.stamp, digest=digest)
+        sizes = {f.name: len(f.data) for format in self.options.formats for f in made[format]}
+        ours = (name for name in sizes if name not in rewrite.kept and not name.startswith(f"{PARTS}/"))
+        new.stamps = {name: old.stamps[name] for format in keep for name in old.files[format] if name in old.stamps}
+        new.stamps |= {name: output_stamp(ledger.folder, name, sizes.get) for name in ours}
         new.pinned = pinned
         new.recipe, new.look = recipe, fingerprint(self.options.look) if "cutout" in made else old.look
         if "cutout" in keep and old.recorded and old.record.get("status") == "ok":  # its verdict stays with it

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from dresscut._util.files import portable_name
 from dresscut._util.owned import STATE
@@ -15,6 +15,7 @@ from dresscut.batch.roster import read_stored
 from dresscut.batch.shared_files import SharedFiles
 from dresscut.batch.storage import Folder, write
 from dresscut.products import rewrite_list
+from dresscut.products.images import is_url
 from dresscut.products.writer import Pictures
 
 _LISTS = f"{STATE}/lists"
@@ -33,36 +34,52 @@ def main_picture(entry: Entry) -> str | None:
 class ProductList:
     """All that writing a list back needs. It is stored, so that a verdict can change the copy without a run.
 
-    images: for each image, its product's id, its text in the list, and its entry's id. name: the copy's, once known.
+    images: for each image, its product's id, its text in the list, its entry's id, and the path to it from the output
+        folder, if it was found. name: the copy's, once known.
     """
 
     path: str
-    images: list[tuple[str, str, str]]
+    images: list[tuple[str, str, str, str]]
     base_url: str | None
     encoding: str | None
     name: str = ""
+
+    def __post_init__(self) -> None:
+        if b"\0" in os.fsencode(self.path + (self.encoding or "")):
+            raise ValueError("a field does not hold what it should")
 
     @classmethod
     def stored(cls, folder: Folder) -> Iterator["ProductList"]:
         """Those that have been written back to a folder."""
         for name in sorted(folder.names(_LISTS)):
-            if listed := read_stored(folder, name, lambda stored: cls(**stored)):
+            if listed := read_stored(folder, name, cls):
                 yield replace(listed, path=folder.locate(listed.path))
 
     def write(self, folder: Folder, shared: SharedFiles, pictures: Mapping[str, str | None]) -> tuple[str, list[str]]:
         """Write the copy, with the entries' `pictures`. Returns its name in the folder, and notes for the user."""
-        new: Pictures = {(product, image): pictures[id] for product, image, id in self.images if id in pictures}
-        copy = rewrite_list(self.path, new, base_url=self.base_url, encoding=self.encoding)
-        if not self.name:
+        new: Pictures = {(product, image): pictures[id] for product, image, id, _ in self.images if id in pictures}
+        places: Pictures = {
+            (p, image): place
+            for p, image, id, place in self.images
+            if place and id not in pictures and self._moves(image)
+        }
+        copy = rewrite_list(self.path, new, base_url=self.base_url, encoding=self.encoding, places=places)
+        if not shared.holds(self.name):
             self.name = shared.claim(_names(Path(self.path)))
             stored = {**vars(self), "path": folder.path_to(os.path.realpath(self.path))}
             write(folder, f"{_LISTS}/{fingerprint(self.name)}.json", json.dumps(stored).encode())
         name = shared.write(self.name, lambda file: file.write(copy.data))
         remarks = {
-            "images that got no picture stay as they were": copy.unchanged,
+            "images that got no picture are still the original": copy.unchanged,
             "products without an image": copy.bare,
         }
         return name, [f"{remark}: {len(found)}" for remark, found in remarks.items() if found]
+
+    def _moves(self, image: str) -> bool:
+        """Whether an image's text depends on where the list is. In a copy for the shop, its own names do not."""
+        if is_url(image) or PureWindowsPath(image).anchor:
+            return False
+        return not self.base_url or os.path.isfile(Path(self.path).parent / image.replace("\\", "/"))
 
 
 def _names(path: Path) -> Iterator[str]:

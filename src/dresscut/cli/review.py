@@ -21,7 +21,7 @@ def register(app: typer.Typer) -> None:
 def review(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A folder that dresscut cut has written.")],
     export: Annotated[Path | None, typer.Option(metavar="FOLDER", help=_EXPORT)] = None,
-    port: Port = 8000,
+    port: Port = 8001,
     host: Host = "127.0.0.1",
     token: Token = None,
     allow_host: AllowHost = None,
@@ -46,5 +46,7 @@ def _export(folder: str, target: Path) -> None:
     exported = export_labels(folder, target)
     for problem in exported.skipped:
         say(f"dresscut: left out {problem}")
+    for note in exported.notes:
+        say(f"dresscut: {note}")
     print(f"{exported.count} exported, {len(exported.skipped)} left out")
     raise typer.Exit(1 if exported.skipped else 0)

@@ -1,6 +1,5 @@
 """`dresscut teach`: a new class from a few photos."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -25,9 +24,7 @@ def teach(
         check_output(output, filter(None, [folder, model]))
     taught = teaching.teach(name, read_lessons(folder, name, label), model=model)
     output = output or Path(portable_name(f"{Path(taught.name).name}.model"))
-    with tempfile.TemporaryDirectory() as scratch:
-        taught.save(draft := Path(scratch, "draft"))
-        output = write_output(output, draft.read_bytes())
+    output = write_output(output, taught.to_bytes())
     for line in taught.misfits:
         say(line)
     kind = f", a kind of {taught.classifier.parent}," if taught.classifier.parent else ""

@@ -31,12 +31,18 @@ class ListCopy:
 
 
 def rewrite_list(
-    path: str | os.PathLike[str], pictures: Pictures, *, base_url: str | None = None, encoding: str | None = None
+    path: str | os.PathLike[str],
+    pictures: Pictures,
+    *,
+    base_url: str | None = None,
+    encoding: str | None = None,
+    places: Pictures | None = None,
 ) -> ListCopy:
     """The list in its own format, with its images replaced and all else as it is. Bad rows stay whole.
 
     pictures: relative paths with forward slashes. An entry for a product's own image counts before a general one.
     base_url: where those paths will be served; without it they are written as they are.
+    places: for images that get no picture, their paths from where the copy will be.
     """
     base_url = check_url(base_url, "the pictures' address") if base_url else None
     listed, copy = read_products(path, encoding=encoding), ListCopy(b"")
@@ -52,7 +58,7 @@ def rewrite_list(
     for record, layout in laid_out(file.records()):
         if (id := owners.get(record.number)) is not None:
             row = _Row(record, layout)
-            row.replace(pictures, id, base_url)
+            row.replace(pictures, places or {}, id, base_url)
             if row.texts:
                 changes[record.number] = None if row.is_spent() else row.texts
     copy.data, copy.unchanged = file.edited(changes), list(unchanged)
@@ -86,19 +92,21 @@ class _Row:
                 self._filled.setdefault(name, []).append(index)
         self.texts: dict[int, str] = {}
 
-    def replace(self, pictures: Pictures, id: str, base_url: str | None) -> None:
+    def replace(self, pictures: Pictures, places: Pictures, id: str, base_url: str | None) -> None:
         """Put in the new pictures, and close the gaps that rejected ones leave."""
 
         def written(image: str) -> str | None:
-            picture = _picture(pictures, id, image)
-            return _address(picture, base_url) if picture and _is_given(pictures, id, image) else picture
+            for paths, base in ((pictures, base_url), (places, None)):
+                if _is_given(paths, id, image):
+                    return (path := _picture(paths, id, image)) and _address(path, base)
+            return image
 
         old = {index: split_images([self._cells[index]]) for name in _IMAGE_FIELDS for index in self._of(name)}
         old = {index: images for index, images in old.items() if images}
-        places = {index: [written(image) for image in images] for index, images in old.items()}
-        new = {index: [image for image in images if image] for index, images in places.items()}
+        slots = {index: [written(image) for image in images] for index, images in old.items()}
+        new = {index: [image for image in images if image] for index, images in slots.items()}
         if gallery := [index for index in self._of("image") if index in old]:
-            self._drop_labels(places[gallery[-1]])
+            self._drop_labels(slots[gallery[-1]])
             self._fill_main(gallery, new)
         for index, images in new.items():
             if images != old[index]:

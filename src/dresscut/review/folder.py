@@ -125,9 +125,10 @@ class ReviewFolder:
         """Go back from a mend to the network's result, without a verdict."""
         self._change(key, version, lambda entry, old: Decision(entry.digest))
 
-    def write(self) -> list[str]:
+    def write(self, shared: bool = True) -> list[str]:
         """Bring all files into line with the decisions, and return remarks for the user.
 
+        shared: False leaves results.jsonl and the like, whose time grows with the folder, to a later call.
         Raises `Busy` while `cut` runs there, which does the same for all that was decided before it ends.
         """
         notes: list[str] = []
@@ -139,10 +140,10 @@ class ReviewFolder:
             with self.folder.claimed(briefly=True):
                 if (roster := Roster.load(self.folder)) is None:
                     return ["verdicts are stored, and the files get them when dresscut cut runs there again"]
-                shared, arrears = SharedFiles(self.ledger, [RESULTS, SHEET], report), catch_up(self.ledger, report)
-                Conclusion(self.ledger, shared, os.path.basename(self.folder.place), notes.append).write(
-                    roster, arrears
-                )
+                files, arrears = SharedFiles(self.ledger, [RESULTS, SHEET], report), catch_up(self.ledger, report)
+                if shared:
+                    conclusion = Conclusion(self.ledger, files, os.path.basename(self.folder.place), notes.append)
+                    conclusion.write(roster, arrears)
                 notes[:0] = arrears.problems.values()
         return notes
 
@@ -160,7 +161,7 @@ class ReviewFolder:
             entry, old = self.get(key)
             if version != _version(entry, old):
                 raise Conflict("this photo has changed meanwhile, in another tab or by a run of dresscut cut")
-            self.decisions.put(key, replace(change(entry, old), revision=old.revision + 1))
+            self.decisions.put(key, replace(change(entry, old), revision=old.revision + 1), old)
 
     def _find(self, key: str) -> tuple[Entry, Decision] | None:
         if not re.fullmatch(r"[0-9a-f]{24}", key):

@@ -12,14 +12,13 @@ import numpy as np
 from dresscut._util.model_files import ModelPaths
 from dresscut.dataset import read_mask
 from dresscut.errors import DresscutError
-from dresscut.names import CLASSES
 from dresscut.network import load_network
 from dresscut.network.pipeline import finish
 from dresscut.parallel import spread
 from dresscut.photo import Photo, PhotoSource, read_photo
 from dresscut.teaching.finding import TaughtClasses
 from dresscut.teaching.fitting import Study, fit
-from dresscut.teaching.model import Lesson, TaughtClass
+from dresscut.teaching.model import Lesson, TaughtClass, can_name
 
 MOST_PHOTOS = 300
 FOLDS = 5
@@ -31,7 +30,7 @@ def teach(name: str, examples: Iterable[tuple[PhotoSource, Any]], *, model: Mode
     A mask is a path, a PIL image or an array, of the upright photo's size: bright or opaque on the item. An empty
     mask, or None, makes a counter-example. `model` is a network of your own to teach on.
     """
-    if not name.strip() or not name.isprintable() or name.strip().lower() in (*CLASSES, "person", "garments"):
+    if not can_name(name):
         raise DresscutError(f"{name!r} cannot name a taught class: it is empty, unprintable or built in")
     network = load_network(model)
     titles, lessons = [], []

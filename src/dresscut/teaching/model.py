@@ -13,7 +13,7 @@ from PIL import Image
 
 from dresscut._image.resample import shrink
 from dresscut._util.archives import fault, numbers, read_arrays
-from dresscut._util.files import atomic_file
+from dresscut._util.files import write_atomic
 from dresscut.dataset import read_mask
 from dresscut.errors import DresscutError
 from dresscut.names import CLASSES, GARMENTS
@@ -69,14 +69,18 @@ class TaughtClass:
     misfits: Sequence[str] = ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the file that `model=` takes."""
+        """Write the file that `model=` takes. As with a picture's `save`, it replaces any file of that name."""
+        write_atomic(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """The content of that file."""
         parts = asdict(self.classifier)
         header = {"format": FORMAT, "name": self.name, "network": self.network, "lessons": len(self.lessons)}
         header |= {"iou": self.iou, "parent": parts.pop("parent"), "area": parts.pop("area")}
         for number, lesson in enumerate(self.lessons):
             parts |= {f"{kind}{number}": np.frombuffer(data, np.uint8) for kind, data in lesson._asdict().items()}
-        with atomic_file(path) as file:
-            np.savez(file, header=json.dumps(header), **parts)
+        np.savez(file := io.BytesIO(), header=json.dumps(header), **parts)
+        return file.getvalue()
 
     def for_network(self, network: Network) -> "TaughtClass":
         """This class, fitted anew from its lessons if it was made for another network."""
@@ -94,6 +98,11 @@ class TaughtClass:
         return f"<TaughtClass {self.name!r} from {len(self.lessons)} photos>"
 
 
+def can_name(name: str) -> bool:
+    """Whether a taught class may have this name."""
+    return bool(name.strip()) and name.isprintable() and name.strip().lower() not in _BUILT_IN
+
+
 def read_taught(path: Path) -> TaughtClass:
     """Open a file that `TaughtClass.save` wrote."""
     try:
@@ -104,7 +113,7 @@ def read_taught(path: Path) -> TaughtClass:
         if header["format"] > FORMAT:
             raise DresscutError(f"{path}: format {header['format']} needs a later dresscut")
         name, count = header["name"], header["lessons"]
-        if not isinstance(name, str) or not name.strip() or not name.isprintable() or name.lower() in _BUILT_IN:
+        if not isinstance(name, str) or not can_name(name):
             raise ValueError(f"{name!r} cannot name a taught class")
         lessons = [Lesson(*(file[f"{kind}{n}"].tobytes() for kind in Lesson._fields)) for n in range(count)]
         return TaughtClass(name, str(header["network"]), _classifier(header, file), lessons, header["iou"])

@@ -8,7 +8,7 @@ import { nameOf, STATES } from "./words.js";
 
 const lines = (texts) => texts.filter(Boolean).map((text) => element("li", {}, sentence(text)));
 
-export function showFolder({ folder: { folder, states, notes }, records }) {
+export function showFolder({ folder: { folder, states, notes }, records, saving }) {
   const decided = states.accepted + states.mended + states.rejected;
   $("folder").textContent = folder;
   document.title = `${states.flagged} left in ${folder}`;
@@ -17,7 +17,7 @@ export function showFolder({ folder: { folder, states, notes }, records }) {
   $("files").hidden = !notes.length;
   $("notes").replaceChildren(...notes.map((note) => element("li", {}, note)));
   const end = states.flagged ? "That was the last of this list" : "Nothing is left to review";
-  $("done-title").textContent = records.length ? end : "No photo matches";
+  $("done-title").textContent = saving.size ? "Saving" : records.length ? end : "No photo matches";
   $("tally").textContent = Object.entries(STATES)
     .filter(([state]) => states[state])
     .map(([state, text]) => `${text}: ${states[state]}`)

@@ -21,14 +21,14 @@ const history = []; // the records that were decided here, in order
 let shown = null;
 let draft = null;
 let mending = false;
-let deciding = false;
+let refused = null; // the record whose decision last failed
 let timer = 0;
 
 for (const [id, keys, text, run] of [
   ["accept", ["Y"], "Accept, or save the mend", accept],
-  ["reject", ["D"], "Reject", () => decide(results.current, "rejected")],
+  ["reject", ["D"], "Reject", reject],
   ["mend", ["M"], "Mend, or go back to the files; a tool's key also starts mending", () => mend(!mending)],
-  ["back", ["U"], "Take back the last verdict", () => decide(history.at(-1), null)],
+  ["back", ["U"], "Take back the last verdict", () => takeBack(history.at(-1))],
 ]) {
   $(id).onclick = run;
   shortcut(keys, text, ({ repeat }) => repeat || run());
@@ -46,7 +46,7 @@ new List(results);
 shortcut(["?"], "This list", showShortcuts);
 $("keys").onclick = showShortcuts;
 $("go-on").onclick = () => move(1);
-$("reopen").onclick = () => decide(results.current, null);
+$("reopen").onclick = () => takeBack(results.current);
 $("revert").onclick = () => drop("the mend", (record) => send(record, post(record, "revert")));
 $("drop-edits").onclick = () => drop("the unsaved edits", (record) => drafts.dropEdits(record));
 
@@ -80,7 +80,7 @@ function show() {
 /** Makes ready what may be asked for next: the next photo's pictures, and both photos for the editor. */
 async function prepare(record) {
   const next = results.following(record) ?? results.neighbour(1);
-  drafts.keepOnly([record, next]);
+  drafts.keepOnly([record, next, ...results.saving.keys()]);
   await viewer.prepare(record);
   if (next && record.key === shown?.key) await viewer.prepare(next);
   for (const one of [record, next].filter(canMend)) {
@@ -96,9 +96,9 @@ async function prepare(record) {
 
 function move(step) {
   const { current, records } = results;
-  const resumed = step > 0 ? (records.find((record) => !isDecided(record)) ?? records[0]) : history.at(-1);
+  const resumed = step > 0 ? (records.find((record) => !isDecided(record) && !results.saving.has(record)) ?? records[0]) : history.at(-1);
   const record = current ? results.neighbour(step) : records.find(({ key }) => key === resumed?.key);
-  say();
+  report(refused);
   if (record) results.select(record);
 }
 
@@ -113,18 +113,19 @@ function mend(wanted) {
 }
 
 const post =
-  ({ key, version }, path, fields = {}) =>
-  () =>
+  ({ key }, path, fields = {}) =>
+  (version) =>
     call(`review/${key}/${path}`, { body: { ...fields, version } });
 
-async function accept() {
+function accept() {
   const record = results.current;
-  if (!record || deciding) return;
-  if (!canMend(record) || !(mending || drafts.hasEdits(record))) return decide(record, "accepted");
+  if (!record) return;
+  const plain = post(record, "verdict", { verdict: "accepted" });
+  if (!canMend(record) || !(mending || drafts.hasEdits(record))) return conclude(record, plain);
   const edited = drafts.of(record);
-  await conclude(record, async () => {
+  return conclude(record, async (version) => {
     await edited.load();
-    if (!edited.edits.length) return post(record, "verdict", { verdict: "accepted" })();
+    if (!edited.edits.length) return plain(version);
     const saved = await edited.request("/save", { body: { edits: edited.edits }, seconds: 120 });
     mending &&= record !== results.current;
     drafts.dropEdits(record);
@@ -132,43 +133,64 @@ async function accept() {
   });
 }
 
-async function decide(record, verdict) {
-  if (!record) return;
-  if (verdict) return conclude(record, post(record, "verdict", { verdict }));
-  if (!(await send(record, post(record, "verdict", { verdict })))) return;
+function reject() {
+  const record = results.current;
+  if (record) conclude(record, post(record, "verdict", { verdict: "rejected" }));
+}
+
+/** Like `say`, but the message of a failed decision stays while other records are decided. */
+function report(record, ...message) {
+  if (refused && refused !== record) return;
+  refused = null;
+  say(...message);
+}
+
+function forget(record) {
   history.splice(0, history.length, ...history.filter(({ key }) => key !== record.key));
+}
+
+function returnTo(record) {
   results.select(results.records.find(({ key }) => key === record.key) ?? results.current);
-  say(`${nameOf(record)} has no verdict now.`);
 }
 
-/** Sends a verdict, and goes on to the next photo that needs one. */
+async function takeBack(record) {
+  if (!record) return;
+  forget(record);
+  returnTo(record);
+  if (await send(record, post(record, "verdict", { verdict: null }))) report(record, `${nameOf(record)} has no verdict now.`);
+  else if (isDecided(record)) history.push(record);
+}
+
+/** Goes on to the next photo that needs a verdict while this one is sent, so that each key falls on the photo shown. */
 async function conclude(record, request) {
-  const { state } = record;
-  if (!(await send(record, request))) return;
+  const sent = send(record, request);
+  const next = results.following(record);
   history.push(record);
-  if (record === results.current) results.select(results.following(record, state));
-  say(`${nameOf(record)}: ${STATES[record.state].toLowerCase()}.`, { label: "Take back (U)", run: $("back").onclick });
+  report(record);
+  results.select(next);
+  if (!(await sent)) {
+    forget(record);
+    if (results.current === next) returnTo(record);
+  } else {
+    const offer = { label: "Take back (U)", run: $("back").onclick };
+    report(record, `${nameOf(record)}: ${STATES[record.state].toLowerCase()}.`, offer);
+  }
 }
 
-/** Resolves to whether the decision is stored. One at a time, so that none falls on a photo that was not seen. */
+/** Resolves to whether the decision is stored. */
 async function send(record, request) {
-  if (deciding) return false;
-  deciding = true;
   try {
-    Object.assign(record, await working("Saving", request()));
-    results.update(record);
-    results.poll();
-    return true;
+    return await working("Saving", results.save(record, request));
   } catch (error) {
     if (error.status === 409) {
       await results.refresh(record).catch(() => {});
       const outcome = drafts.hasEdits(record) ? "Your edits now lie on top of that; check them" : "Look at it";
       error.message += `. ${outcome}, and decide again`;
     }
+    refused = record;
+    error.message = `not saved for ${nameOf(record)}: ${error.message}`;
     fail(error);
     return false;
-  } finally {
-    deciding = false;
   }
 }
 
@@ -180,5 +202,6 @@ async function drop(what, run) {
 
 results.addEventListener("change", show);
 drafts.addEventListener("change", show);
+addEventListener("beforeunload", (event) => results.saving.size && event.preventDefault());
 await load();
 document.body.dataset.ready = "";

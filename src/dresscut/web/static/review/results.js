@@ -16,6 +16,8 @@ export class Results extends EventTarget {
   /** The service's last answer on the whole folder, or null. */
   folder = null;
   total = 0;
+  /** For each record that has a decision under way, the promise of the last one. */
+  saving = new Map();
   #filter = {};
   #after = "";
   #loading = null;
@@ -50,12 +52,33 @@ export class Results extends EventTarget {
     return this.current ? this.records[this.records.indexOf(this.current) + step] : undefined;
   }
 
-  /** What to look at once a record of this state is decided. The flagged ones end before the others begin. */
-  following(record, state = record.state) {
+  /** What to look at once a record is decided. The flagged ones end before the others begin. */
+  following(record) {
     const index = this.records.indexOf(record);
-    if (isDecided({ state })) return this.records[index + 1] ?? record;
+    if (isDecided(record)) return this.records[index + 1] ?? record;
     const others = [...this.records.slice(index + 1), ...this.records.slice(0, Math.max(0, index))];
-    return others.find((other) => other.state === state) ?? null;
+    return others.find((other) => other.state === record.state && !this.saving.has(other)) ?? null;
+  }
+
+  /**
+   * Sends a decision after the record's earlier ones, and resolves to false if one of those has failed.
+   * `request` is given the version that the person saw, or that their own earlier decision has made.
+   */
+  async save(record, request) {
+    const [earlier, seen] = [this.saving.get(record), record.version];
+    const outcome = (async () => {
+      const version = earlier ? await earlier.catch(() => null) : seen;
+      if (!version) return null;
+      this.update(Object.assign(record, await request(version)));
+      return record.version;
+    })();
+    this.saving.set(record, outcome);
+    try {
+      return Boolean(await outcome);
+    } finally {
+      if (this.saving.get(record) === outcome) this.saving.delete(record);
+      this.poll();
+    }
   }
 
   /** Takes over the service's newer fields of a record. */
