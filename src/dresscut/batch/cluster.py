@@ -15,8 +15,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from more_itertools import chunked
-
 from dresscut._util.cores import usable_cores
 from dresscut._util.model_files import model_files
 from dresscut.batch.ledger import private_name
@@ -39,7 +37,7 @@ def run_on_ray(
     worker: Worker, jobs: Sequence[Job], address: str, workers: int | None
 ) -> Generator[Outcome, None, None]:
     """Each job's outcome, once. A photo that kills every worker it is given to is recorded as failed."""
-    require_extra("ray", "ray", "pyarrow", "pandas")
+    require_extra("ray", "ray", "pyarrow", "pandas", "more_itertools")
     with _connected(address or LOCAL, workers) as cores:
         yield from _outcomes(worker, jobs, min(workers or cores, len(jobs)))
 
@@ -113,6 +111,7 @@ class _Cutter:
 
 def _outcomes(worker: Worker, jobs: Sequence[Job], size: int) -> Iterator[Outcome]:
     import ray.data
+    from more_itertools import chunked
 
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
