@@ -182,10 +182,28 @@ def test_a_phone_mends_by_touch(page, start):
     assert written(client)["c.png"] == "mended" and (OUT / "c.skirt.png").exists()
 
 
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_on_a_phone_reasons_and_notes_are_in_view_and_no_message_covers_a_button(page, start):
+    Path("b.png").unlink()
+    visit(page, start(), "a.png")
+    expect(page.locator("#why")).to_contain_text("low-resolution")
+    with LocalFolder(str(OUT)).claimed():
+        page.tap("#reject")
+        expect(page.locator("#notice")).to_be_in_viewport()
+    page.locator("#photos").get_by_text("b.png").tap(), page.tap("#mend")
+    expect(page.locator("#failure")).to_contain_text("is no longer at")
+    page.wait_for_function(
+        "([button, line]) => button.getBoundingClientRect().bottom <= line.getBoundingClientRect().top",
+        arg=[page.query_selector(name) for name in ("#accept", "footer")],
+    )
+
+
 def test_what_cannot_be_mended_says_why(page, start):
     Path("a.png").unlink()
     visit(page, start(), "a.png")
     expect(page.locator("#before")).to_contain_text("is no longer at")
+    page.keyboard.press("m")
+    expect(page.locator("#failure")).to_contain_text("is no longer at")
     expect(page.locator("#after img")).to_be_visible()
     with zipfile.ZipFile(Path(__file__).parents[1] / "batch/version-1.zip") as archive:
         archive.extractall("old")

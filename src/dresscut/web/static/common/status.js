@@ -8,7 +8,9 @@ const busy = element("span", { id: "busy" });
 const message = element("span", { id: "status", role: "status" });
 const failure = element("span", { id: "failure", role: "alert" });
 const action = element("button", { hidden: true });
-document.body.append(element("footer", {}, message, failure, action, busy));
+const footer = document.body.appendChild(element("footer", {}, message, failure, action, busy));
+// Where it lies over the page, buttons keep clear of it.
+new ResizeObserver(() => document.body.style.setProperty("--footer", `${footer.offsetHeight}px`)).observe(footer);
 
 const tasks = new Set();
 

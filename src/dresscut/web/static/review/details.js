@@ -1,6 +1,6 @@
 // The words on the page: how much is left, and what there is to say of the photo in hand.
 
-import { $, element } from "../common/dom.js";
+import { $, counted, element } from "../common/dom.js";
 import { reasonItems } from "../common/reasons.js";
 import { sentence } from "../common/status.js";
 import { isDecided } from "./results.js";
@@ -14,7 +14,8 @@ export function showFolder({ folder: { folder, states, notes }, records, saving 
   document.title = `${states.flagged} left in ${folder}`;
   $("left").textContent = `${states.flagged} left`;
   $("progress").value = states.flagged ? decided / (decided + states.flagged) : 1;
-  $("files").hidden = !notes.length;
+  $("files").hidden = $("notice").hidden = !notes.length;
+  $("notice").textContent = counted(notes.length, "note");
   $("notes").replaceChildren(...notes.map((note) => element("li", {}, note)));
   const end = states.flagged ? "That was the last of this list" : "Nothing is left to review";
   $("done-title").textContent = saving.size ? "Saving" : records.length ? end : "No photo matches";
@@ -42,6 +43,7 @@ export function showRecord(record, { texts }, edited) {
   $("state").textContent = STATES[record.state];
   $("state").dataset.state = record.state;
   $("reasons").replaceChildren(...reasonItems(record.reasons, texts));
+  $("why").textContent = record.reasons.length ? `: ${record.reasons.join(", ")}` : "";
   $("remarks").replaceChildren(
     ...lines([
       edited && "it has edits that are not saved",

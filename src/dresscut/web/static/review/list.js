@@ -33,7 +33,9 @@ export class List {
       $("photos"),
       records.map((record) => this.#row(record)),
     );
-    if (current !== this.#shown) this.#rows.get(current)?.item.scrollIntoView({ block: "nearest", inline: "nearest" });
+    const row = current === this.#shown ? null : this.#rows.get(current);
+    row?.item.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if ($("photos").contains(document.activeElement)) row?.button.focus(); // or two rows would look chosen
     this.#shown = current;
     this.#fetchPictures();
   }

@@ -110,6 +110,13 @@ function mend(wanted) {
   if (!canMend(current)) return call(`review/${current.key}/open`, { method: "POST" }).then(() => results.poll(), fail);
   mending = wanted;
   show();
+  // The editor says why a photo cannot be opened, and has nothing else to show.
+  const opened = draft;
+  opened?.load().catch(() => {
+    if (draft !== opened || opened.record) return;
+    mending = false;
+    show();
+  });
 }
 
 const post =
