@@ -215,8 +215,8 @@ def test_a_rejected_photo_leaves_the_list(seen):
         decide(review, "gone.png", "accepted")
 
 
-def test_a_rejected_photo_leaves_every_shared_file_until_that_is_taken_back(review):
-    options = Options(["coco", "cvat", "label-studio"], "top")
+def test_a_rejected_photo_leaves_every_data_set_until_that_is_taken_back(review):
+    options = Options([*TOP.formats, "cvat", "label-studio", "labels"], "top")
     cut(IN, OUT, options)
     before = outputs(OUT)
     decide(review, "b.png", "rejected"), review.write()
@@ -224,6 +224,7 @@ def test_a_rejected_photo_leaves_every_shared_file_until_that_is_taken_back(revi
     assert [image["file_name"] for image in COCO(OUT / "coco.json").imgs.values()] == ["../in/a.png", "../in/c.png"]
     assert zipfile.ZipFile(OUT / "cvat.zip").read("ImageSets/Segmentation/default.txt") == b"a\nc\n"
     assert len(json.loads(after["label-studio/tasks.json"])) == 2
+    assert before.keys() - after.keys() == {"yolo/labels/b.txt", "yolo/images/b.jpg", "labels/b.png"}
     cut(IN, OUT, options)
     assert outputs(OUT) == after
     decide(review, "b.png", None), review.write()

@@ -2,11 +2,12 @@
 
 import zipfile
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 
-def read_arrays(path: Path, largest: int) -> dict[str, np.ndarray]:
+def read_arrays(path: Path | IO[bytes], largest: int) -> dict[str, np.ndarray]:
     """The arrays of an .npz archive that unpacks to at most `largest` bytes. Any fault in it raises ValueError."""
     try:
         with zipfile.ZipFile(path) as archive:

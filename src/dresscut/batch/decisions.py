@@ -7,7 +7,7 @@ leaves a marker, and whoever next holds that lock brings the outputs into line w
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -17,6 +17,7 @@ from dresscut._util.owned import STATE
 from dresscut.batch.ledger import Entry, private_name
 from dresscut.batch.storage import Content, Folder, LocalFolder, write
 from dresscut.errors import DresscutError
+from dresscut.formats.writers import FORMATS
 
 ACCEPTED, MENDED, REJECTED = "accepted", "mended", "rejected"
 FORMAT = 1
@@ -45,7 +46,16 @@ class Decision:
         """A photo that has failed since it was accepted needs another look."""
         return "" if entry.record["status"] == "failed" and self.verdict != REJECTED else self.verdict
 
+    def withholds(self, formats: Container[str]) -> list[str]:
+        """Those of some formats in which the photo is to have no files."""
+        return [f for f in FORMATS if self.verdict == REJECTED and FORMATS[f].data_set and f in formats]
+
     def is_shown(self, entry: Entry) -> bool:
+        """Whether the entry's outputs are as this asks. Those of a photo that has failed cannot be withheld."""
+        failed = entry.record.get("status") == "failed"
+        return self.has_masks(entry) and (failed or {*entry.withheld} == {*self.withholds(entry.files)})
+
+    def has_masks(self, entry: Entry) -> bool:
         """Whether the entry's outputs are of the result that this asks for."""
         return self.pinned == entry.pinned or (not entry.pinned and self.pinned == own_result(entry))
 

@@ -39,6 +39,7 @@ class Entry(Holdings):
     options: `Options.record` of the options that give all its files; empty if version 1 made some of them.
     recorded: the formats that `record` speaks of, which are those of the run that last cut the photo.
     pinned: the hash of the packed result that its files were made of in the network's place, by a decision.
+    withheld: the formats whose files it lacks, since it was rejected.
     stamps: those of its files when they were last known to be as we wrote them.
     listed: False once its origin no longer has it.
     unknown: the fields that a later release added, which are written back as they are.
@@ -58,6 +59,7 @@ class Entry(Holdings):
     recorded: list[str] = field(default_factory=list)
     doubt: float = 0.0
     pinned: str = ""
+    withheld: list[str] = field(default_factory=list)
     finished: bool = False
     listed: bool = True
     stamps: dict[str, str] = field(default_factory=dict)
@@ -166,7 +168,8 @@ def _entry(id: str, stored: dict[str, Any]) -> Entry:
     entry = Entry(id, **{name: stored.pop(name) for name in _STORED if name in stored}, unknown=stored)
     _require(all(isinstance(getattr(entry, name), str) for name in _TEXTS))
     _require(all(isinstance(value, dict) for value in (entry.options, entry.record, entry.stamps)))
-    _require(isinstance(entry.recorded, list) and all(isinstance(format, str) for format in entry.recorded))
+    for formats in (entry.recorded, entry.withheld):
+        _require(isinstance(formats, list) and all(isinstance(format, str) for format in formats))
     _require(not entry.stem or _is_inside(entry.stem))
     entry.doubt = float(entry.doubt)
     if entry.finished or entry.record:

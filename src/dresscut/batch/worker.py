@@ -164,7 +164,7 @@ class Worker:
         items = (LISTING,) if options.listing else options.items
         return fingerprint(self.identity, items, options.merge, options.person, job.expect, job.stem, separator)
 
-    def _make(self, job: Job, photo: Photo, digest: str) -> tuple[Sitting, dict[str, list[File]], Review, str]:
+    def _make(self, job: Job, photo: Photo, digest: str) -> tuple[Sitting, dict[str, list[File]], Review, Decision]:
         """The last arguments of `_write`."""
         decisions, reference = Decisions(self.ledger.folder), self.ledger.folder.path_to(job.source)
         decision = decisions.get(job.id, digest)
@@ -173,17 +173,17 @@ class Worker:
         hidden = {"review": review.thumbnail(sitting), "result": pack(sitting.result)}
         made = {"review": [File(private_name(job.id, kind), data, ()) for kind, data in hidden.items()]}
         for format in self.options.formats:
-            made[format] = list(FORMATS[format].files(sitting))
+            made[format] = [] if decision.withholds([format]) else list(FORMATS[format].files(sitting))
             if part := FORMATS[format].part:
                 made[format].append(File(private_name(job.id, format), json.dumps(part(sitting)).encode(), ()))
-        return sitting, made, sitting.review(pictures="cutout" in self.options.formats), decision.pinned
+        return sitting, made, sitting.review(pictures="cutout" in self.options.formats), decision
 
     def _write(
-        self, job: Job, digest: str, sitting: Sitting, made: dict[str, list[File]], verdict: Review, pinned: str
+        self, job: Job, digest: str, sitting: Sitting, made: dict[str, list[File]], verdict: Review, decision: Decision
     ) -> dict[str, Any]:
         ledger, old, recipe = self.ledger, self._entry(job), self._recipe(job)
         # Outputs in other formats still hold if nothing else has changed, nor had begun to.
-        same = (old.digest, old.recipe) == (digest, recipe) and Decision(pinned=pinned).is_shown(old)
+        same = (old.digest, old.recipe) == (digest, recipe) and decision.has_masks(old)
         keep = [f for f, files in old.files.items() if same and f not in made and old.pending.keys().isdisjoint(files)]
         rewrite = Rewrite(ledger.folder, old, *ledger.entries(job.inherits), keep=keep)
         made = {format: [self._add(rewrite, format, file) for file in files] for format, files in made.items()}
@@ -196,7 +196,7 @@ class Worker:
         ours = (name for name in sizes if name not in rewrite.kept and not name.startswith(f"{PARTS}/"))
         new.stamps = {name: old.stamps[name] for format in keep for name in old.files[format] if name in old.stamps}
         new.stamps |= {name: output_stamp(ledger.folder, name, sizes.get) for name in ours}
-        new.pinned = pinned
+        new.pinned, new.withheld = decision.pinned, [*(f for f in old.withheld if f in keep), *decision.withholds(made)]
         new.recipe, new.look = recipe, fingerprint(self.options.look) if "cutout" in made else old.look
         if "cutout" in keep and old.recorded and old.record.get("status") == "ok":  # its verdict stays with it
             verdict = Review(old.record.get("review", verdict.reasons), old.doubt)

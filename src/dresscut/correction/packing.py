@@ -2,18 +2,19 @@
 
 import io
 import json
-import zipfile
-import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from dresscut._image.feature_map import FeatureMap
+from dresscut._util.archives import read_arrays
 from dresscut.errors import DresscutError
 from dresscut.photo import PhotoSource, read_photo
 from dresscut.result import Pose, Region, Segmentation
 
 FORMAT = 1
+
+_LARGEST_DOCUMENT = 2**26  # bytes
 
 
 def pack(result: Segmentation) -> bytes:
@@ -39,11 +40,10 @@ def unpack(data: bytes, photo: PhotoSource, feature_maps: Sequence[FeatureMap] =
     """
     photo = read_photo(photo)
     try:
-        with np.load(io.BytesIO(data)) as file:
-            document = json.loads(file["document"].tobytes())
-            if document["format"] > FORMAT:
-                raise DresscutError(f"a packed result of format {document['format']} needs a later dresscut")
-            ids, lengths = file["ids"], file["lengths"]
+        file = read_arrays(io.BytesIO(data), _LARGEST_DOCUMENT + 8 * photo.rgb[..., 0].size)  # at worst a run a pixel
+        document, ids, lengths = json.loads(file["document"].tobytes()), file["ids"], file["lengths"]
+        if document["format"] > FORMAT:
+            raise DresscutError(f"a packed result of format {document['format']} needs a later dresscut")
         (width, height), (rows, columns) = document["size"], photo.rgb.shape[:2]
         if (width, height) != (columns, rows):
             raise DresscutError(f"the packed result is of a {width} x {height} photo, not of one of {columns} x {rows}")
@@ -53,7 +53,7 @@ def unpack(data: bytes, photo: PhotoSource, feature_maps: Sequence[FeatureMap] =
             raise ValueError("the runs do not fit")
         region_map = np.repeat(ids, lengths).reshape(height, width)
         return Segmentation(photo, region_map, regions, poses, document["classes"], feature_maps, document["parents"])
-    except (ValueError, KeyError, TypeError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, KeyError, TypeError) as error:
         raise DresscutError("that is not a packed result, or it is damaged") from error
 
 

@@ -97,11 +97,15 @@ Finisher = Callable[[IO[bytes], Parts, Sequence[str]], object]
 
 @dataclass(frozen=True)
 class Format:
-    """`part` is a photo's share of the `shared` files, as plain data. Each of those is written from all the parts."""
+    """`part` is a photo's share of the `shared` files, as plain data. Each of those is written from all the parts.
+
+    data_set: tools read its `files` by their folder, so a rejected photo must have none.
+    """
 
     files: Callable[[Sitting], Iterable[File]] = lambda sitting: ()
     part: Callable[[Sitting], Any] | None = None
     shared: Mapping[str, Finisher] = field(default_factory=dict)
+    data_set: bool = False
 
 
 def safe_name(text: str, longest: int = 120) -> str:
@@ -218,13 +222,13 @@ def _class_lines(classes: Sequence[str]) -> str:
 FORMATS = {
     "cutout": Format(_cutouts),
     "mask": Format(_masks),
-    "labels": Format(_labels, shared={"classes.txt": _of_classes(_class_lines)}),
+    "labels": Format(_labels, shared={"classes.txt": _of_classes(_class_lines)}, data_set=True),
     "overlay": Format(_overlay),
     "coco": Format(
         part=lambda s: coco.coco_entry(s.result, s.photo, s.garments), shared={"coco.json": _of_parts(coco.write_coco)}
     ),
-    "yolo": Format(_yolo, shared={"yolo/data.yaml": _of_classes(yolo.yolo_yaml)}),
-    "labelme": Format(_labelme),
+    "yolo": Format(_yolo, shared={"yolo/data.yaml": _of_classes(yolo.yolo_yaml)}, data_set=True),
+    "labelme": Format(_labelme, data_set=True),
     "cvat": Format(part=_cvat_part, shared={"cvat.zip": _cvat_archive}),
     "label-studio": Format(
         lambda s: [File(_label_studio_image(s), _upright_copy(s), ())],
@@ -234,8 +238,8 @@ FORMATS = {
             "label-studio/config.xml": _of_classes(label_studio.label_studio_config),
         },
     ),
-    "atr": Format(partial(_parse_map, "atr", parsing.atr_map)),
-    "lip": Format(partial(_parse_map, "lip", parsing.lip_map)),
+    "atr": Format(partial(_parse_map, "atr", parsing.atr_map), data_set=True),
+    "lip": Format(partial(_parse_map, "lip", parsing.lip_map), data_set=True),
     **{f"tryon-{region}": Format(partial(_repaint, region)) for region in repaint.CLOTHES},
     "viton-hd": Format(
         _viton, _viton_part, {f"viton-hd/{name}": partial(_viton_list, name) for name in viton.viton_lists([])}

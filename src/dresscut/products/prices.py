@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from functools import lru_cache
 
 _LONGEST = 60  # characters; what is longer is not a price, and slow to search
@@ -28,7 +29,8 @@ def _amount(price: str, mark: str | None) -> float | None:
         return float(price)
     from price_parser import Price
 
-    return Price.fromstring(price.replace("\u2019", "'"), decimal_separator=decimal_mark(price) or mark).amount_float
+    price = _narrow(price)
+    return Price.fromstring(price, decimal_separator=decimal_mark(price) or mark).amount_float
 
 
 def decimal_mark(price: str) -> str | None:
@@ -49,11 +51,16 @@ def is_ambiguous(price: str) -> bool:
 
 def unit_of(price: str) -> str:
     """What a price has besides its number."""
-    return _BARE.sub("", price[:_LONGEST])
+    return _BARE.sub("", _narrow(price))
+
+
+def _narrow(price: str) -> str:
+    """Without full-width digits and marks, or typographic apostrophes."""
+    return unicodedata.normalize("NFKC", price[:_LONGEST]).replace("\u2019", "'")
 
 
 def _first_number(price: str) -> str:
-    return found[0] if (found := _NUMBER.search(price[:_LONGEST])) else ""
+    return found[0] if (found := _NUMBER.search(_narrow(price))) else ""
 
 
 def is_bare(price: str) -> bool:
