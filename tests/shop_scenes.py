@@ -6,6 +6,7 @@ import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -108,7 +109,8 @@ def read_figure(photo, expect=None, model=None, rename=None):
         poses.append(Pose((np.array(JOINT_PLACES, float) + np.array([121 * person, 0])) * scale, np.ones(14, bool)))
         for name, colour in PAINT.items():
             regions.append(Region(rename.get(name, name), 0.9 - photo.rgb[0, 0, 0] % 5 / 10, person))
-            region_map[(np.abs(photo.rgb - np.array(colour)).max(axis=2) < 20) & (owner == person)] = len(regions)
+            painted = cv2.inRange(photo.rgb, np.subtract(colour, 19.0), np.add(colour, 19.0)) > 0
+            region_map[painted & (owner == person)] = len(regions)
     parents = {new: old for old, new in rename.items() if new not in CLASSES}
     return Segmentation(photo, region_map, regions, poses, [*CLASSES, *parents], parents=parents)
 
