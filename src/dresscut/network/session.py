@@ -15,15 +15,19 @@ import onnxruntime
 
 from dresscut._image.feature_map import FeatureMap, Head
 from dresscut._image.resample import resize
+from dresscut._util.archives import fault, read_arrays
 from dresscut._util.boxes import Box, box_slices
 from dresscut._util.cores import SHARE
 from dresscut._util.model_files import ModelPaths, model_files, stamp
 from dresscut.errors import DresscutError
+from dresscut.network import metadata
 from dresscut.network.framing import grid_size
 
 SHIPPED = Path(__file__).parent / "weights" / "network.onnx"
 FORMAT = 2
 METADATA_KEY, HEAD_KEY = "dresscut", "dresscut.head."
+
+_LARGEST_HEAD = 256 << 20  # bytes
 
 _loading = threading.Lock()
 
@@ -79,15 +83,18 @@ class Network:
         self._opening = threading.Lock()
         self._stamp = stamp(path)
         try:
-            self.settings: dict[str, Any] = json.loads(
-                self._session().get_modelmeta().custom_metadata_map[METADATA_KEY]
-            )
+            stored = self._session().get_modelmeta().custom_metadata_map
+            self.settings: dict[str, Any] = json.loads(stored[METADATA_KEY])
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise DresscutError(f"{path}: not a network that dresscut train wrote") from error
-        if self.settings["format"] > FORMAT:
-            raise DresscutError(f"{path}: format {self.settings['format']} needs a later dresscut")
-        if self.settings["format"] == 1:  # it also weighed whether a top and a skirt have one colour
-            self.settings["weights"] = {name: row[:3] + row[4:] for name, row in self.settings["weights"].items()}
+        try:
+            if self.settings["format"] > FORMAT:
+                raise DresscutError(f"{path}: format {self.settings['format']} needs a later dresscut")
+            if self.settings["format"] == 1:  # it also weighed whether a top and a skirt have one colour
+                self.settings["weights"] = {name: row[:3] + row[4:] for name, row in self.settings["weights"].items()}
+            metadata.check(stored, self.settings)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise DresscutError(f"{path} is damaged: {fault(error)}") from error
 
     @property
     def identity(self) -> str:
@@ -101,7 +108,12 @@ class Network:
         packed = {key.removeprefix(HEAD_KEY): text for key, text in stored.items() if key.startswith(HEAD_KEY)}
         if self.settings["format"] == 1:  # its file has none, and these two depend little on the network
             return {name: load_network().heads[name] for name in ("suggestions", "clicks")}
-        return {name: dict(np.load(io.BytesIO(base64.b64decode(text)))) for name, text in packed.items()}
+        try:
+            return {
+                name: read_arrays(io.BytesIO(base64.b64decode(text)), _LARGEST_HEAD) for name, text in packed.items()
+            }
+        except ValueError as error:
+            raise DresscutError(f"{self.path} has a damaged head: {str(error)[:200]}") from error
 
     def feature_map(self, prediction: Prediction) -> FeatureMap:
         """What a result keeps of a prediction."""

@@ -19,6 +19,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from dresscut._image.feature_map import Head
+from dresscut.network.metadata import CHECKSUM_KEY, checksum
 from dresscut.network.session import FORMAT, HEAD_KEY, METADATA_KEY
 from dresscut.training.network.corpus import Corpus
 from dresscut.training.network.model import HEAD_WIDTH, SMALL, Block, Network, Output
@@ -81,7 +82,7 @@ def model_file(model: onnx.ModelProto, settings: Mapping[str, Any], heads: Mappi
     for name, arrays in heads.items():
         np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
         properties[HEAD_KEY + name] = base64.b64encode(packed.getvalue()).decode()
-    onnx.helper.set_model_props(model, properties)
+    onnx.helper.set_model_props(model, {**properties, CHECKSUM_KEY: checksum(properties)})
     return model.SerializeToString()
 
 
