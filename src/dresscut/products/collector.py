@@ -94,7 +94,7 @@ class Collector:
             self._doubt("an availability that is not understood is taken for in stock", row)
         if self._shop_url and link.startswith("/") and not link.startswith("//"):
             link = "/".join(self._shop_url.split("/")[:3]) + link
-        details = self._price(entry) | {trait: first(fields, trait) or None for trait in TRAITS}
+        details: dict[str, Any] = self._price(entry) | {trait: first(fields, trait) or None for trait in TRAITS}
         return Product(
             id,
             images,
