@@ -43,6 +43,7 @@ def make_folder(out, count):
         reasons = rng.sample([*REASONS][2:], rng.choice([0, 0, 1, 2]))
         record = {**entry.record, "photo": f"photos/{number}.jpg", "id": f"sku-{number // 3}", "review": reasons}
         ledger.save(replace(entry, id=id, record=record, doubt=(bool(reasons) + rng.random()) / 2))
+    roster.save(ledger.folder)
     (out / SHEET).unlink()
     conclusion = Conclusion(ledger, SharedFiles(ledger, [RESULTS, SHEET], lambda kept, moved: None), str(out), print)
     conclusion.write(roster, Arrears({}))

@@ -10,6 +10,7 @@ import pytest
 from manual import BLOCK, PAGES, ROOT, furnish, run_page
 
 WITH_EXAMPLES = [page for page in PAGES if re.search("```(sh|python)", page.read_text()) and page.name != "scaling.md"]
+FIGURES = (ROOT / "docs/figures.md").read_text()
 
 
 def free_port():
@@ -62,9 +63,14 @@ def test_no_block_escapes_the_run_and_links_lead_somewhere(page):
         assert anchor in [re.sub(r"[^\w-]", "", heading.replace(" ", "-")) for heading in headings]
 
 
-@pytest.mark.parametrize("name", sorted({*re.findall(r"benchmarks/\w+\.py", (ROOT / "docs/figures.md").read_text())}))
+def test_the_figures_page_stays_short():
+    assert len(FIGURES.split()) <= 2000
+
+
+@pytest.mark.parametrize("name", sorted({*re.findall(r"\w+\.py", FIGURES)}))
 def test_a_cited_benchmark_starts(name):
-    assert "usage" in subprocess.check_output([sys.executable, ROOT / name, "--help"], text=True).lower()
+    said = subprocess.check_output([sys.executable, ROOT / "benchmarks" / name, "--help"], text=True)
+    assert "usage" in said.lower()
 
 
 @pytest.mark.parametrize(
