@@ -55,14 +55,14 @@ def throughput(photos, folder, clients):
     )
 
 
-def visit(client, photo, chance):
+def visit(client, photo, rng):
     """One client's requests about one photo."""
-    path, keep = chance.choice([("/segment", False), ("/segment", True), ("/cutout", False), ("/suggest", False)])
+    path, keep = rng.choice([("/segment", False), ("/segment", True), ("/cutout", False), ("/suggest", False)])
     yield (answer := client.post(path, files={"file": photo.read_bytes()}, data={"keep": "true"} if keep else {}))
     if keep and answer.is_success and (record := answer.json())["garments"]:
         garment = record["garments"][0]
-        x, y = chance.uniform(*garment["box"][::2]), chance.uniform(*garment["box"][1::2])
-        edit = {"action": chance.choice(["add", "remove"]), "garment": garment["id"], "x": x, "y": y}
+        x, y = rng.uniform(*garment["box"][::2]), rng.uniform(*garment["box"][1::2])
+        edit = {"action": rng.choice(["add", "remove"]), "garment": garment["id"], "x": x, "y": y}
         yield client.post(f"/results/{record['id']}", json={"edits": [edit]})
 
 
@@ -72,9 +72,9 @@ def endurance(photos, folder, clients, seconds, cache):
         end, memory = time.monotonic() + seconds, []
 
         def keep_asking(seed):
-            chance, codes = random.Random(seed), Counter()
+            rng, codes = random.Random(seed), Counter()
             while time.monotonic() < end:
-                codes.update(answer.status_code for answer in visit(client, chance.choice(photos), chance))
+                codes.update(answer.status_code for answer in visit(client, rng.choice(photos), rng))
             return codes
 
         with ThreadPoolExecutor(clients) as pool:

@@ -48,10 +48,10 @@ def test_a_file_stays_ours_when_its_replacement_fails(tmp_path, monkeypatch):
     assert write_owned(path, b"ten") == path
 
 
-def test_files_that_are_set_aside_never_replace_each_other(tmp_path):
+def test_files_moved_to_earlier_never_replace_each_other(tmp_path):
     for data in (b"one", b"two"):
         (tmp_path / "a.json").write_bytes(data)
-        OwnedFolder(tmp_path).set_aside("a.json")
+        OwnedFolder(tmp_path).move_to_earlier("a.json")
     earlier = {path.name: path.read_bytes() for path in (tmp_path / ".dresscut/earlier").iterdir()}
     assert earlier == {"a.json": b"one", "a-2.json": b"two"}
 

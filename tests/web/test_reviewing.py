@@ -96,7 +96,7 @@ def test_a_folder_is_reviewed_by_keyboard_alone(page, start):
     images = [row["image"] for row in csv.DictReader(io.StringIO((OUT / "list.csv").read_text()))]
     assert images["abc".index(order[1][0])] == "" and images.count("") == 1
     page.keyboard.press("u")
-    expect(page.locator("#state")).to_have_text("Needs a look")
+    expect(page.locator("#state")).to_have_text("Needs review")
     page.reload()
     expect(page.locator("#photos .name")).to_have_text([order[2], order[0], order[1]])
     page.click("#revert"), page.get_by_role("button", name="Drop", exact=True).click()
@@ -119,7 +119,7 @@ def test_no_key_is_lost_while_a_verdict_is_being_saved_and_a_failed_one_is_named
         while not held:
             page.wait_for_timeout(20)
         held.pop(0).continue_()
-    expect(page.locator("#tally")).to_have_text("Needs a look: 1 \u00b7 Accepted: 1 \u00b7 Rejected: 1")
+    expect(page.locator("#tally")).to_have_text("Needs review: 1 \u00b7 Accepted: 1 \u00b7 Rejected: 1")
     assert written(client) == dict(zip(order, [None, "rejected", "accepted"], strict=True))
     expect(page.locator("#failure")).to_contain_text(order[0])
 

@@ -81,7 +81,7 @@ class OwnedFolder:
             self._record(name).unlink(missing_ok=True)
         return free
 
-    def set_aside(self, name: str | PurePath) -> Path:
+    def move_to_earlier(self, name: str | PurePath) -> Path:
         """Move a file to `.dresscut/earlier`, and return its new path."""
         paths = (self.folder / EARLIER / other for other in numbered(os.fspath(name)))
         target = next(path for path in paths if not os.path.lexists(path))

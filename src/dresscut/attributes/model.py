@@ -36,6 +36,6 @@ def apply(head: Head, cues: Cues) -> np.ndarray:
     for name in cues.seen:
         terms = (vector @ head[key] for cue, vector in cues.vectors.items() if (key := f"{name}.{cue}") in head)
         logits = sum(terms, head[f"{name}.bias"])
-        odds = np.exp(logits - logits.max())
-        probabilities[SLOTS[name]] = odds / odds.sum()
+        weights = np.exp(logits - logits.max())
+        probabilities[SLOTS[name]] = weights / weights.sum()
     return probabilities

@@ -59,7 +59,7 @@ def is_cut_short(name: str, size: int) -> bool:
     return size == 0 and not name.endswith(".txt")
 
 
-def set_aside(folder: Folder, name: str) -> str:
+def move_to_earlier(folder: Folder, name: str) -> str:
     """Move a file to `.dresscut/earlier`, and return its new name."""
     target = next(other for other in numbered(f"{EARLIER}/{name}") if folder.size(other) is None)
     folder.move(name, target)
@@ -72,7 +72,7 @@ class Rewrite:
     Stored in that order, the records tell our files from a person's wherever the process is killed.
     keep: the formats of the first holdings that stay as they are.
     After it, `kept` has the person's files that were met, each with where the new result went, if there is one,
-    and `moved` has the files that were set aside, each with its new name.
+    and `moved` has the files that went to `.dresscut/earlier`, each with its new name.
     """
 
     def __init__(self, folder: Folder, held: Holdings, *inherited: Holdings, keep: Collection[str] = ()) -> None:
@@ -129,7 +129,7 @@ class Rewrite:
         for name, (content, write) in self._writes.items():
             unsure = not name.startswith(f"{PARTS}/") and self.state(name) is State.UNSURE
             if unsure and self._folder.content(name) not in (None, content):
-                self.moved[name] = set_aside(self._folder, name)
+                self.moved[name] = move_to_earlier(self._folder, name)
             write(name)
         for name in old:
             if folded(name) not in written:
@@ -176,7 +176,7 @@ class Rewrite:
         elif (state := self.state(name)) is State.OURS:
             self._folder.delete(name)
         elif state is State.UNSURE:
-            self.moved[name] = set_aside(self._folder, name)
+            self.moved[name] = move_to_earlier(self._folder, name)
         elif state is State.EDITED:
             self._leave(name)
             self.kept[name] = None

@@ -1,4 +1,4 @@
-"""The sheet of the results that most need a look."""
+"""The sheet of the results that most need review."""
 
 import heapq
 import textwrap

@@ -36,12 +36,12 @@ Input = str | os.PathLike[str] | bytes
 class Summary:
     """How many of a run's photos have each status. `unchanged` of them were up to date already.
 
-    `fit` of them are fit to publish, and `flagged` need a look; `reasons` counts those by their reasons.
+    `fit` of them are fit to publish, and `flagged` need review; `reasons` counts those by their reasons.
     `rejected` are neither: a person has rejected them.
     `lists` are the names, in the output folder, of the product lists that were written back.
     `sheet` is the name, in the output folder, of the picture of the most doubtful results.
     `kept` has the edited files that the run left alone, each with where its new result went, if there is one.
-    `moved` has the files from version-1 records that it set aside, each with its name in `.dresscut/earlier`.
+    `moved` has the files from version-1 records that it moved away, each with its name in `.dresscut/earlier`.
     """
 
     ok: int = 0

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from dresscut._util.owned import STATE
 from dresscut.batch.file_names import folded
-from dresscut.batch.holdings import Holdings, Rewrite, State, set_aside
+from dresscut.batch.holdings import Holdings, Rewrite, State, move_to_earlier
 from dresscut.batch.ledger import Ledger
 from dresscut.batch.storage import Content, LocalFolder, file_stamp
 from dresscut.errors import DresscutError
@@ -92,7 +92,7 @@ class SharedFiles:
     def _begin_growth(self) -> None:
         state = self._rewrite(RESULTS).state(RESULTS)
         if state is State.UNSURE:
-            self._report({}, {RESULTS: set_aside(self._folder, RESULTS)})
+            self._report({}, {RESULTS: move_to_earlier(self._folder, RESULTS)})
             self._store(RESULTS, Holdings())
         self._stamp = file_stamp(self._folder.locate(RESULTS))
         if state is not State.EDITED:

@@ -130,10 +130,10 @@ class View:
             for block, row, key in _in_order(ranking, parts, chosen, 4 * k):
                 if (score := ranking.score(key)) < min_score:
                     return list(hits.values())
-                if (owner := rows.owner(self._db, int(block.numbers[row]))) is None:
+                if (found := rows.product_of(self._db, int(block.numbers[row]))) is None:
                     block.present[row] = False
                     continue
-                number, product = owner
+                number, product = found
                 if (id := product.id) not in hits and id not in filters.exclude:
                     thumbnail, attributes = rows.main_thumbnail(self._db, number), likeliest(block.attributes[row])
                     hits[id] = Match(id, score, None, product.title, product.link, product.price, thumbnail, attributes)

@@ -92,7 +92,7 @@ class Site:
         file, data = f"{name}.json", json.dumps({"format": FORMAT_VERSION, "photo": name.as_posix(), **record}).encode()
         if not self._files.is_free(file):
             self.claim(name)
-            self._files.set_aside(file)
+            self._files.move_to_earlier(file)
             if (note := f"an earlier release's records were moved to {self.folder / EARLIER}") not in self.notes:
                 self.notes.append(note)
         if not self.has_record(name) or (self.folder / file).read_bytes() != data:

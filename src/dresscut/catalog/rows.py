@@ -49,7 +49,7 @@ def vectors_after(db: sqlite3.Connection, number: int) -> sqlite3.Cursor:
     )
 
 
-def owner(db: sqlite3.Connection, vector: int) -> tuple[int, Product] | None:
+def product_of(db: sqlite3.Connection, vector: int) -> tuple[int, Product] | None:
     """The product of a vector, or None if it has since been replaced, removed or hidden."""
     return next(
         products(db, "WHERE NOT hidden AND number = (SELECT product FROM vectors WHERE number = ?)", vector), None

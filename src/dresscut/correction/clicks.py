@@ -1,7 +1,7 @@
 """A click, as the one patch around it that changes sides.
 
 Two small perceptrons, which `training.clicks` fits, turn `cues` into logits. The first finds the wrong part on a grid
-that is finest at the click, and the second looks again at that part alone. The contour then settles the edge.
+that is finest at the click, and the second refines that part. The contour then settles the edge.
 """
 
 import math

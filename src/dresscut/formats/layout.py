@@ -12,7 +12,7 @@ UNCUT: Cuts = ((0, 0), (0, 0))
 
 _SHORTEST_CUT = 0.015  # of the subject's longer side
 _MOST_LOST = 0.45  # the share of a subject that may leave the canvas at a cut, so that two other cuts reach its edges
-_NOTICED = 0.1  # such a share that is worth a look
+_NOTICED = 0.1  # such a share that calls for review
 
 
 class Layout(NamedTuple):

@@ -46,17 +46,17 @@ def rewrite_list(
     """
     base_url = check_url(base_url, "the pictures' address") if base_url else None
     listed, copy = read_products(path, encoding=encoding), ListCopy(b"")
-    owners: dict[int, str] = {}
+    ids_by_row: dict[int, str] = {}
     unchanged: dict[str, None] = {}
     for product in listed.products:
-        owners.update(dict.fromkeys(product.rows, product.id))
+        ids_by_row.update(dict.fromkeys(product.rows, product.id))
         new = {image: _picture(pictures, product.id, image) for image in product.images}
         unchanged.update({image: None for image in new if not _is_given(pictures, product.id, image)})
         if not any(new.values()):
             copy.bare.append(product.id)
     file, changes = open_list(path, encoding), {}
     for record, layout in laid_out(file.records()):
-        if (id := owners.get(record.number)) is not None:
+        if (id := ids_by_row.get(record.number)) is not None:
             row = _Row(record, layout)
             row.replace(pictures, places or {}, id, base_url)
             if row.texts:

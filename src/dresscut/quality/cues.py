@@ -68,8 +68,8 @@ def network_cues(outline: Outline, feature_map: FeatureMap) -> np.ndarray:
     mask, taken = np.isin(ids, outline.ids).astype(np.float32), (ids != 0).astype(np.float32)
     soft = np.exp(np.maximum(logits - logits.max(axis=0), -30).reshape(len(CLASSES), -1) / 2)
     cues = [-np.log(mask.sum() + 1)]
-    for odds in (soft * soft, soft):  # at the higher temperature, a near rival shows too
-        probabilities = odds / odds.sum(axis=0)
+    for weights in (soft * soft, soft):  # at the higher temperature, a near rival shows too
+        probabilities = weights / weights.sum(axis=0)
         if outline.kind == "person":
             own = 1 - probabilities[0]
         else:

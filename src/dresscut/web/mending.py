@@ -77,7 +77,7 @@ class Mending:
         return record | {"changed": self.trail.changed, "edited": self.trail.edited}
 
     def _marked(self, result: Segmentation, region: int, mark: Mark) -> Segmentation:
-        earlier = [other for owner, other in self.trail.marks if owner == region]
+        earlier = [other for marked, other in self.trail.marks if marked == region]
         return apply_mark(result, region, checked_marks(mark, result.region_map.shape)[0], earlier)
 
 

@@ -75,7 +75,7 @@ def create_review_app(path: str | os.PathLike[str], settings: Settings | None = 
 
     @api.get("/review")
     async def listing(request: Request, query: Annotated[Listing, Query()]) -> Response:
-        """The folder's records, those that need a look first, a page at a time."""
+        """The folder's records, those that need review first, a page at a time."""
         wanted = Filter(query.state, query.reason, query.label, query.product)
         texts = {code: reason.text for code, reason in REASONS.items()}
         about = {"folder": os.path.basename(review.folder.place), "writing": writer.active, "notes": writer.notes}

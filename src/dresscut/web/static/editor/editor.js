@@ -123,14 +123,14 @@ export class Editor {
   #showPictures() {
     const [draft, [photo, result]] = [this.#draft, this.#panes];
     if (!draft?.record || this.#fitted !== draft) return this.#panes.map(({ layers }) => layers.set(null));
-    const source = { owner: draft, key: "photo", label: "Loading the photo", framed: false };
+    const source = { draft, key: "photo", label: "Loading the photo", framed: false };
     photo.layers.set({ ...source, fetch: (view, signal) => draft.photo(view, signal) });
     const chosen = draft.selection(this.#subject);
     const framed = this.viewport.fitted && Boolean(this.#look.crop || this.#look.canvas);
     const fields = { ...this.#look, ...chosen, ...(framed ? {} : { crop: false, canvas: null }) };
     const key = `${draft.revision} ${JSON.stringify(fields)}`;
     const fetch = (view, signal) => draft.cutout({ ...fields, ...(view ?? { longest: SCREEN_SIDE }) }, signal);
-    result.layers.set(chosen && { owner: draft, key, label: "Cutting out", framed, fetch });
+    result.layers.set(chosen && { draft, key, label: "Cutting out", framed, fetch });
   }
 
   #overlay(context, pane) {
@@ -138,7 +138,7 @@ export class Editor {
     if (pane === "photo" && $("outlines").checked && draft?.record) {
       drawOutlines(context, this.viewport, draft.record.garments, draft.picked);
     }
-    const pending = [...this.#pending].filter(([edit, owner]) => owner === draft && (edit.points || "x" in edit));
+    const pending = [...this.#pending].filter(([edit, its]) => its === draft && (edit.points || "x" in edit));
     drawPending(context, this.viewport, [...pending.map(([edit]) => edit), tools.drawing].filter(Boolean));
     if (tools.cursor) drawCursor(context, tools.cursor, tools.draws ? tools.radius : 6);
   }

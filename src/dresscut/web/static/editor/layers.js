@@ -33,15 +33,15 @@ export class Layers {
   }
 
   /**
-   * source: null, or { owner, key, label, framed, fetch(view, signal) }. `owner` is the photo, and `key` changes with
+   * source: null, or { draft, key, label, framed, fetch(view, signal) }. `draft` is that of the photo, and `key` changes with
    * the picture. A `framed` picture does not lie on the photo's pixels. `view` is { box, longest }, or null for the whole.
    */
   set(source) {
     const before = this.#source;
     this.#source = source;
-    if (source?.owner === before?.owner && source?.key === before?.key) return;
-    if (source?.owner !== before?.owner || source?.framed !== before?.framed) this.#keep("whole", null);
-    if (source?.owner !== before?.owner || this.#viewport.fitted) this.#keep("detail", null);
+    if (source?.draft === before?.draft && source?.key === before?.key) return;
+    if (source?.draft !== before?.draft || source?.framed !== before?.framed) this.#keep("whole", null);
+    if (source?.draft !== before?.draft || this.#viewport.fitted) this.#keep("detail", null);
     this.#request?.abort();
     this.#request = null;
     this.#changed();

@@ -1,7 +1,7 @@
 // How records are described.
 
 export const STATES = {
-  flagged: "Needs a look",
+  flagged: "Needs review",
   unflagged: "Not flagged",
   mended: "Mended",
   accepted: "Accepted",

@@ -1,4 +1,4 @@
-// Why the picture in hand may need a look, as `dresscut cut` would say.
+// Why the picture in hand may need review, as `dresscut cut` would say.
 
 import { $ } from "../common/dom.js";
 import { reasonItems } from "../common/reasons.js";
@@ -31,7 +31,7 @@ export class Verdict {
   }
 
   #list(codes, texts, otherwise) {
-    $("flags").textContent = codes.length ? `Needs a look: ${codes.join(", ")}` : otherwise;
+    $("flags").textContent = codes.length ? `Needs review: ${codes.join(", ")}` : otherwise;
     $("reasons").replaceChildren(...reasonItems(codes, texts));
   }
 }
