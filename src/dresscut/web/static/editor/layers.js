@@ -33,7 +33,7 @@ export class Layers {
   }
 
   /**
-   * source: null, or { draft, key, label, framed, fetch(view, signal) }. `draft` is that of the photo, and `key` changes with
+   * source: null, or { draft, key, label, framed, fetch(view, signal) }. `draft` is the photo's, and `key` changes with
    * the picture. A `framed` picture does not lie on the photo's pixels. `view` is { box, longest }, or null for the whole.
    */
   set(source) {
