@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import os
 import re
 import subprocess
 import sys
@@ -12,23 +13,44 @@ from unittest import mock
 
 import httpx
 import numpy as np
+import onnxruntime
 import psutil
 from PIL import Image
 
 from dresscut._image import encoding
-from dresscut.network.session import Network
 
 DRESSCUT = [sys.executable, "-m", "dresscut"]
 LIBRARIES = "import numpy, cv2, PIL.Image, onnxruntime"
+
+
+class Clock:
+    """Wall time, until it is told to count the processor time of this process, its commands and its services."""
+
+    def __init__(self):
+        self.services, self._processor = [], False
+
+    def count_processor_time(self):
+        """Also holds all of them to one core, so that no work spreads and a floor means the same."""
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        self._processor = True
+
+    def __call__(self):
+        if not self._processor:
+            return time.perf_counter()
+        others = sum(os.times()[2:4]) + sum(sum(service.cpu_times()[:2]) for service in self.services)
+        return time.process_time() + others
+
+
+CLOCK = Clock()
 
 
 def seconds(work, repeats=1, pick=min):
     """The time of `work()`: the least of some runs, unless `pick` chooses otherwise."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = CLOCK()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(CLOCK() - start)
     return pick(times)
 
 
@@ -39,16 +61,18 @@ def run(*command, **settings):
 
 
 @contextmanager
-def service(*options):
-    """A client of `dresscut serve`, and its process."""
-    with subprocess.Popen([*DRESSCUT, "serve", "--port", "0", *options], stderr=subprocess.PIPE, text=True) as process:
+def service(*options, command="serve"):
+    """A client of `dresscut serve` or `dresscut review`, and its process."""
+    with psutil.Popen([*DRESSCUT, command, "--port", "0", *options], stderr=subprocess.PIPE, text=True) as process:
+        CLOCK.services.append(process)
         try:
             address = re.search(r"http://\S+", process.stderr.readline())[0]
             ThreadPoolExecutor(1).submit(sys.stderr.writelines, process.stderr)
             with httpx.Client(base_url=f"{address}/api", timeout=300, trust_env=False) as client:
                 client.get("/health")
-                yield client, psutil.Process(process.pid)
+                yield client, process
         finally:
+            CLOCK.services.remove(process)
             process.terminate()
 
 
@@ -66,22 +90,22 @@ def decoding(photo):
 
 
 def unavoidable(work, repeats=1):
-    """The seconds that `work()` spends in the network and in the encoders, summed over its threads."""
-    spent = []
+    """The least seconds of `work()`, and of those its threads spend in the networks and the encoders."""
+    spent, totals = [], []
 
     def timed(function):
         def call(*arguments, **settings):
-            start = time.perf_counter()
+            start = CLOCK()
             answer = function(*arguments, **settings)
-            spent[-1].append(time.perf_counter() - start)
+            spent[-1].append(CLOCK() - start)
             return answer
 
         return call
 
     with ExitStack() as stack:
-        for owner, name in ((Network, "predict"), (encoding, "png"), (Image.Image, "save")):
-            stack.enter_context(mock.patch.object(owner, name, timed(getattr(owner, name))))
+        for home, name in ((onnxruntime.InferenceSession, "run"), (encoding, "png"), (Image.Image, "save")):
+            stack.enter_context(mock.patch.object(home, name, timed(getattr(home, name))))
         for _ in range(repeats):
             spent.append([])
-            work()
-    return min(map(sum, spent))
+            totals.append(seconds(work))
+    return min(totals), min(map(sum, spent))
