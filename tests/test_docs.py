@@ -83,3 +83,12 @@ def test_a_cited_benchmark_starts(name):
 def test_import_and_help_load_nothing_heavy(program):
     loaded = subprocess.check_output([sys.executable, "-c", f"{program}\nimport sys; print(*sys.modules)"], text=True)
     assert not {"onnxruntime", "cv2", "numba", "numpy", "torch"} & set(loaded.split())
+
+
+def test_cutting_and_exporting_load_no_library_of_the_other_jobs(astronaut, tmp_path):
+    program = (
+        "import sys, dresscut.review; from dresscut.batch import PRESETS, Options, cut\n"
+        "cut(*sys.argv[1:], Options(look=PRESETS['marketplace'])); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program, astronaut, tmp_path], text=True)
+    assert not {"scipy", "sklearn", "numba", "torch"} & set(loaded.split())
