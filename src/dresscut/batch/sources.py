@@ -1,11 +1,11 @@
 """From the inputs on a command line to one job for each photo."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from dresscut._util.owned import Outputs
 from dresscut.batch.file_names import Template
@@ -24,6 +24,7 @@ from dresscut.result import failure_record
 
 STDIN = "-"
 
+_RECENT_IMAGES = 4096  # the sizes of an article repeat its images, row after row
 _OWN_OUTPUTS = "Files that an earlier run wrote to the output folder were passed over"
 
 
@@ -71,6 +72,16 @@ class Found:
     origins: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     lists: dict[Path, dict[tuple[str, str], Job]] = field(default_factory=dict)
+
+
+class _Image(NamedTuple):
+    """An image of a list. `inner` is its path below the list's images; the rest is as in `Job`."""
+
+    photo: str
+    source: str
+    key: str
+    stamp: str
+    inner: PurePosixPath
 
 
 def failure(photo: str, error: str, fields: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -153,19 +164,23 @@ class Finder:
         references = (image for product in listed.products for image in product.images)
         finder = ImageFinder(references, path.parent, lists.images, lists.download, skip=self._skip)
         jobs = self.found.lists.setdefault(path, {})
+
+        @lru_cache(_RECENT_IMAGES)
+        def locate(reference: str) -> _Image:
+            return self._image(finder.locate(reference), lists.images or path.parent)
+
         for product in listed.products:
             if product.expect is not None:
                 check_name(product.expect, self._classes[len(NOT_GARMENTS) :], f"class for {product.category}:")
             for number, reference in enumerate(product.images, 1):
                 fields = {"id": product.id, "row": product.row}
                 try:
-                    place, root = finder.locate(reference), lists.images or path.parent
-                    jobs[product.id, reference] = self._add_image(product, number, place, root, origin)
+                    jobs[product.id, reference] = self._add_image(product, number, locate(reference), origin)
                 except DresscutError as error:
                     problem = f"{path}, row {product.row} ({product.id}): {error}"
                     self.found.failures.append(failure(reference, problem, fields))
 
-    def _add_image(self, product: Product, number: int, place: Path | str, root: Path, origin: str) -> Job:
+    def _image(self, place: Path | str, root: Path) -> _Image:
         if isinstance(place, Path):
             source = self._absolute(place)
             below = Path(os.path.abspath(place)).is_relative_to(os.path.abspath(root))
@@ -174,23 +189,24 @@ class Finder:
                 raise DresscutError(f"{place} is an output of an earlier run")
         else:
             source, inner, stamp = place, safe_name(["photo", *reference_parts(place)][-1]), f"downloaded on {day()}"
-        group = product.group and safe_name(product.group)
-        wanted = self._template.stem(PurePosixPath(inner), safe_name(product.id), group, number)
+        return _Image(str(place), source, self._out.path_to(source), stamp, PurePosixPath(inner))
+
+    def _add_image(self, product: Product, number: int, image: _Image, origin: str) -> Job:
+        def wanted() -> str:
+            group = product.group and safe_name(product.group)
+            return self._template.stem(image.inner, safe_name(product.id), group, number)
+
         expect = product.expect if product.expect in self._expectable else self._options.expect
         # Sizes of one article share their photos, which are cut once unless the outputs would differ.
-        for key in self._keys(source, product):
-            fields = {"id": product.id, "row": product.row, "ids": [], "expect": expect}
-            job = Job(str(place), source, key, origin, wanted, stamp, expect, fields=fields)
-            job = self.found.jobs.setdefault(key, job)
-            if job.fields and job.expect == expect and (job.wanted == wanted or "id" not in self._template.fields):
+        for key in (image.key, f"{image.key}\0{product.expect}", f"{image.key}\0{product.expect}\0{product.id}"):
+            if (job := self.found.jobs.get(key)) is None:
+                fields = {"id": product.id, "row": product.row, "ids": [], "expect": expect}
+                job = Job(image.photo, image.source, key, origin, wanted(), image.stamp, expect, fields=fields)
+                self.found.jobs[key] = job
+            if job.fields and job.expect == expect and ("id" not in self._template.fields or job.wanted == wanted()):
                 job.fields["ids"].append(product.id)
                 break
         return job
-
-    def _keys(self, source: str, product: Product) -> Iterator[str]:
-        yield (key := self._out.path_to(source))
-        yield f"{key}\0{product.expect}"
-        yield f"{key}\0{product.expect}\0{product.id}"
 
     def _origin(self, source: str) -> str:
         self.found.origins.add(origin := self._out.path_to(source))

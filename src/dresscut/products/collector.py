@@ -21,9 +21,15 @@ class Collector:
     """Makes products of entries. Entries with one id, such as a row for each photo or size, make one."""
 
     def __init__(
-        self, found: ProductList, categories: Categories, amounts: Amounts, shop_url: str | None, currency: str | None
+        self,
+        found: ProductList,
+        categories: Categories,
+        amounts: Amounts,
+        shop_url: str | None,
+        currency: str | None,
+        details: bool,
     ) -> None:
-        self._amounts = amounts
+        self._amounts, self._details = amounts, details
         self._found, self._categories, self._shop_url, self._currency = found, categories, shop_url, currency
         self._products: dict[str, Product] = {}
         self._positions: dict[str, float] = {}
@@ -75,12 +81,10 @@ class Collector:
 
     def _product(self, id: str, entry: Entry) -> Product:
         fields, row = entry.fields, entry.rows[0]
-        title, link, group = (
-            first(fields, "title"),
-            first(fields, "link"),
-            first(fields, "group", "parent", "any_group"),
-        )
-        images = tuple(dict.fromkeys(split_images(fields.get("image", []))))
+        title, images = first(fields, "title"), tuple(dict.fromkeys(split_images(fields.get("image", []))))
+        if not self._details:
+            return Product(id, images, row, title=title or None, rows=entry.rows)
+        link, group = first(fields, "link"), first(fields, "group", "parent", "any_group")
         names = [*fields.get("class", ()), *fields.get("category", ()), *fields.get("type", ())]
         if fields.get("listed_in") and "class" not in fields:
             known, expect = self._categories.choose(fields["listed_in"], title)

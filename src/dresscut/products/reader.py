@@ -39,6 +39,7 @@ def read_products(
     shop_url: str | None = None,
     encoding: str | None = None,
     currency: str | None = None,
+    details: bool = True,
 ) -> ProductList:
     """Read an export of Shopify, WooCommerce or Magento, a Google Merchant feed, or a table with an image column.
 
@@ -46,6 +47,7 @@ def read_products(
     by_colour: give each colour of an exported product that has its own photo the id `id/colour`.
     shop_url: the shop's address, from which an export's links are made.
     currency: for prices that are bare numbers.
+    details: False gives only each product's id, images, rows and title, in about half the time.
     """
     shop_url = check_url(shop_url, "the shop's address") if shop_url else None
     found, file = ProductList(Path(path)), open_list(path, encoding)
@@ -53,7 +55,7 @@ def read_products(
     if isinstance(file, Table):
         found.remarks = _remarks(file, encoding)
         entries = _table_entries(entries, file.keys, by_colour, shop_url)
-    collector = Collector(found, Categories(categories), Amounts(file.records), shop_url, currency)
+    collector = Collector(found, Categories(categories), Amounts(file.records), shop_url, currency, details)
     for entry in entries:
         collector.add(entry)
     collector.finish()

@@ -45,7 +45,7 @@ def rewrite_list(
     places: for images that get no picture, their paths from where the copy will be.
     """
     base_url = check_url(base_url, "the pictures' address") if base_url else None
-    listed, copy = read_products(path, encoding=encoding), ListCopy(b"")
+    listed, copy = read_products(path, encoding=encoding, details=False), ListCopy(b"")
     ids_by_row: dict[int, str] = {}
     unchanged: dict[str, None] = {}
     for product in listed.products:
