@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from PIL import Image, ImageColor
 
@@ -83,7 +82,7 @@ def lay_out(rgba: np.ndarray, look: Look) -> tuple[Box, Layout]:
     box, cuts, margin = (0, 0, rgba.shape[1], rgba.shape[0]), UNCUT, 0.0
     if look.crop:
         margin = max(look.margin / 100, shadow.REACH * look.shadow)
-        if tight := mask_box(solid := cv2.extractChannel(rgba, 3) > _FAINT):
+        if tight := mask_box(solid := _solid(rgba)):
             box, cuts = tight, frame_cuts(solid, tight) if look.listing else UNCUT
     extent = box[2] - box[0], box[3] - box[1]
     if look.canvas:
@@ -122,6 +121,11 @@ def published_file(cutout: np.ndarray, look: Look, source_type: str | None = Non
     return encode(cutout if plain else publish(cutout, look), look.type, look.quality, source_type)
 
 
+def _solid(rgba: np.ndarray) -> np.ndarray:
+    """Where alpha is not faint. As a pixel's highest byte it is compared in one pass, without a copy."""
+    return np.ascontiguousarray(rgba).view("<u4")[..., 0] >= (_FAINT + 1) << 24
+
+
 def _flattened(picture: Image.Image, colour: tuple[int, ...]) -> Image.Image:
     flat = Image.new("RGB", picture.size, colour)
     flat.paste(picture, mask=picture)
@@ -130,7 +134,7 @@ def _flattened(picture: Image.Image, colour: tuple[int, ...]) -> Image.Image:
 
 def _stands(rgba: np.ndarray) -> bool:
     """Whether there is a subject, and it ends above the photo's lower edge."""
-    box = mask_box(solid := cv2.extractChannel(rgba, 3) > _FAINT)
+    box = mask_box(solid := _solid(rgba))
     return box is not None and not frame_cuts(solid, box)[1][1]
 
 

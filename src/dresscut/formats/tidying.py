@@ -45,8 +45,9 @@ class Tidier:
         if not (changed := self.mask != self._start).any():
             return self._whole
         size, smooth = self._whole.shape[::-1], cv2.GaussianBlur(self.mask * np.uint8(255), (3, 3), 0.6)
-        near = cv2.resize(dilated(changed, 2).view(np.uint8), size, interpolation=cv2.INTER_NEAREST).view(bool)
-        return np.where(near, cv2.resize(smooth, size) > 127, self._whole)
+        near = cv2.resize(dilated(changed, 2).view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+        smooth = cv2.threshold(cv2.resize(smooth, size), 127, 1, cv2.THRESH_BINARY)[1]
+        return cv2.copyTo(smooth, near, self._whole.astype(np.uint8)).view(bool)
 
     def add_belts(self, others: Sequence[Garment]) -> list[Garment]:
         """Add the belts that are worn on it, and return them. One at a top's hem holds up the trousers."""
