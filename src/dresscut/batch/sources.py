@@ -199,10 +199,12 @@ class Finder:
         expect = product.expect if product.expect in self._expectable else self._options.expect
         # Sizes of one article share their photos, which are cut once unless the outputs would differ.
         for key in (image.key, f"{image.key}\0{product.expect}", f"{image.key}\0{product.expect}\0{product.id}"):
-            if (job := self.found.jobs.get(key)) is None:
+            if key not in self.found.jobs:
                 fields = {"id": product.id, "row": product.row, "ids": [], "expect": expect}
-                job = Job(image.photo, image.source, key, origin, wanted(), image.stamp, expect, fields=fields)
-                self.found.jobs[key] = job
+                self.found.jobs[key] = Job(
+                    image.photo, image.source, key, origin, wanted(), image.stamp, expect, fields=fields
+                )
+            job = self.found.jobs[key]
             if job.fields and job.expect == expect and ("id" not in self._template.fields or job.wanted == wanted()):
                 job.fields["ids"].append(product.id)
                 break
