@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from wardrobe import BLACK, BLUE, GREEN, RED, YELLOW, draw
 
 from dresscut import Catalog, DresscutError
+from dresscut.catalog.currencies import currencies
 from dresscut.catalog.vocabulary import age_group, stated
 
 STOCK = {
@@ -101,6 +102,9 @@ def test_a_query_is_never_syntax(shop, syntax, text):
         ({"max_price": 79.99}, {"red-knee", "navy"}),
         ({"max_price": "80,00 €", "exclude": ["red-knee", "unknown"]}, {"blue-maxi", "navy"}),
         ({"max_price": Decimal(1299), "exclude": "red-knee", "where": {"colour": "red"}}, {"red-maxi"}),
+        ({"max_price": "80 EUR"}, {"blue-maxi", "navy"}),
+        ({"max_price": "US$ 2,000"}, {"red-knee", "blue-maxi"}),
+        ({"max_price": "£79.99"}, set()),
         ({"max_price": 0}, set()),
     ],
 )
@@ -143,3 +147,19 @@ def test_a_shops_words_state_values_only_where_they_are_clear(colour, pattern, v
 def test_age_groups_are_read_as_shops_write_them():
     groups = {"Kids": "kids", "babies": "infant", "teens": "adult", "kids, adults": "adult", "all-ages": None, "": None}
     assert {text: age_group(text) for text in groups} == groups
+
+
+@pytest.mark.parametrize(
+    ("price", "same", "other"),
+    [
+        ("59,-€", "from 80 eur", "$80"),
+        ("$59", "80 CAD", "R$ 80"),
+        ("$59 CAD", "CA$80", "80 USD"),
+        ("599 kr.", "SEK 800", "800 zł"),
+        ("\uffe55,900", "8000円", "₩8000"),
+        ("Now £59 / €69", "80 GBP", "80 EUR"),
+    ],
+)
+def test_a_currency_is_known_however_it_is_written(price, same, other):
+    assert currencies(price) & currencies(same) and currencies(price) & currencies("80")
+    assert not currencies(price) & currencies(other)

@@ -8,6 +8,7 @@ import numpy as np
 
 from dresscut.attributes import VALUES
 from dresscut.catalog.block import Block, code_table
+from dresscut.catalog.currencies import ANY, currencies
 from dresscut.catalog.vocabulary import AGE_GROUPS
 from dresscut.errors import DresscutError
 from dresscut.names import check_name
@@ -29,6 +30,7 @@ class Filters:
             raise DresscutError(f'where must map attributes to values, as in {{"length": "maxi"}}, got {where!r}')
         self.where = dict(_condition(name, values) for name, values in (where or {}).items())
         self.max_price = None if max_price is None else _amount(max_price)
+        self.currencies = currencies(max_price) if isinstance(max_price, str) else ANY
         self.exclude = frozenset(map(product_id, () if exclude is None else _listed(exclude)))
 
     def test(self, adults_only: bool = False) -> Callable[[Block], np.ndarray]:
@@ -41,6 +43,8 @@ class Filters:
 
         def passing(block: Block) -> np.ndarray:
             passes = block.present & met.take(block.codes)
+            if self.currencies != ANY:
+                passes &= block.currencies & self.currencies != 0
             return passes if self.max_price is None else passes & (block.amounts <= self.max_price)
 
         return passing

@@ -42,7 +42,7 @@ def position(db: sqlite3.Connection) -> tuple[int, int]:
 def vectors_after(db: sqlite3.Connection, number: int) -> sqlite3.Cursor:
     """The live, visible vectors past a number: kind, sureness, and what `Block.of` takes."""
     return db.execute(
-        f"""SELECT CAST(kind AS TEXT), sure != 0, vectors.number, product, vector, attributes, amount, age_group
+        f"""SELECT CAST(kind AS TEXT), sure != 0, vectors.number, product, vector, attributes, amount, price, age_group
         FROM vectors CROSS JOIN products ON products.number = product
         WHERE NOT hidden AND vectors.number > ? AND {_LIVE}""",
         (number,),
