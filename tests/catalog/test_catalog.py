@@ -19,6 +19,13 @@ def ids(matches):
     return [match.id for match in matches]
 
 
+def outfit():
+    """A top that is larger than the trousers."""
+    photo = draw(pants=BLUE)
+    photo[20:110, 20:140] = RED
+    return photo
+
+
 def test_each_garment_gets_products_of_its_own_kind_best_first(shop):
     matches = shop.suggest(draw(top=(190, 40, 45), pants=(35, 65, 180)), k=2, min_score=0)
     assert [match.score for match in matches] == sorted((match.score for match in matches), reverse=True)
@@ -60,6 +67,34 @@ def test_the_same_garment_leads_and_then_those_with_its_attributes(shop):
     shop.add(draw(gown=(190, 35, 45)), "red-gown")
     shop.add(draw(dress=(190, 35, 45)), "like")
     assert ids(shop.suggest(draw(dress=RED), k=3, min_score=0)) == ["red-dress", "like", "red-gown"]
+
+
+@pytest.mark.parametrize(
+    ("title", "kind"),
+    [
+        ("Linen shirt", "top"),
+        ("Slim Jeans in Blue, 32", "pants"),
+        ("Tee with a trouser print", "top"),
+        ("Bomber jacket - Red", "outerwear"),
+        ("Ring spun cotton", "top"),
+        ("Cape Cod Hemd", "top"),
+    ],
+)
+def test_a_product_without_a_class_is_the_garment_that_its_title_names(shop, title, kind):
+    assert shop.add(outfit(), "new", title=title).kind == kind
+
+
+def test_a_new_title_that_names_another_class_changes_the_garment(shop):
+    assert [shop.add(outfit(), "new", title=title).kind for title in ("No. 5", "Chinos")] == ["top", "pants"]
+
+
+def test_without_a_title_the_product_is_not_a_larger_garment_that_the_frame_cuts(shop):
+    photo = draw(top=RED)
+    photo[125:, 20:140] = BLUE
+    assert shop.add(photo, "top").kind == "top"
+    photo = outfit()
+    photo[:20, 20:140] = RED
+    assert shop.add(photo, "pants").kind == "pants"
 
 
 def test_a_stated_colour_or_pattern_outranks_the_photo(shop):

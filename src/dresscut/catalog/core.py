@@ -62,7 +62,7 @@ class Catalog:
         """Store a product with one photo or a list of them, the main one first.
 
         If the id is known, whatever is None stays as it was, the photos too. An empty text clears a detail.
-        expect: its class; without it, the largest garment in the first photo is taken to be the product.
+        expect: its class; without it, the one that the title names, or else that which the first photo is framed on.
         colour, pattern: the shop's words, such as "Navy". Those that dresscut knows outrank what the photo shows.
         """
         given = described(id, expect, title, link, price, colour, pattern, age_group)
@@ -112,7 +112,8 @@ class Catalog:
         min_score: leave out what scores less; by default `likeness.MIN_SCORE`. 0 gives the nearest, however unlike.
         where: only products with these attributes, such as {"length": "maxi", "colour": ["red", "pink"]}. Children's
             products need an "age_group" here, unless the catalogue has no others.
-        max_price: only products that have a price, and none above this. exclude: ids to leave out.
+        max_price: only products that have a price, and none above this; for "80 EUR", none in another currency.
+        exclude: ids to leave out.
         """
         filters = Filters(where, max_price, exclude)
         self.prepare(k, min_score, filters.where)

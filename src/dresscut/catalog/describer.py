@@ -19,6 +19,7 @@ from dresscut._util.model_files import ModelPaths
 from dresscut.attributes import model as attributes
 from dresscut.catalog import appearance, metric
 from dresscut.catalog.likeness import Calibration, Query
+from dresscut.catalog.on_sale import on_sale, title_hint
 from dresscut.catalog.product import Description, Product, Shot
 from dresscut.catalog.store import Descriptor
 from dresscut.errors import DresscutError
@@ -97,16 +98,19 @@ class Describer:
     ) -> tuple[Product, list[Shot]]:
         """The product with its kind, and its photos. `old` and `known` are what `Store.find` gives.
 
-        Without `expect`, the largest garment of the first photo that shows one names the kind.
+        Without `expect`, the title and the first photo that shows a garment name the kind.
         Given `unreadable`, a photo that cannot be read is reported to it and passed over.
         """
         kind, sure = product.expect, True
         shots: dict[str, Shot] = {}
+        hint = title_hint(None if kind else product.title, self.taught)
+        if old and (old.expect != product.expect or self._is_retitled(old, hint.kind)):
+            old = None
         for source in photos:
             try:
                 if (digest := _digest(source)) in shots:
                     continue
-                if old and digest in known and old.expect == product.expect and kind in (None, old.kind):
+                if old and digest in known and kind in (None, old.kind):
                     shots[digest] = Shot(digest)
                     if known[digest] and kind is None:
                         kind, sure = old.kind, old.sure
@@ -117,7 +121,9 @@ class Describer:
                     raise
                 unreadable(str(error))
                 continue
-            result, garment = self._find(picture, kind)
+            result, garment = self._find(picture, kind or (hint.kind if hint.firm else None))
+            if kind is None and not (hint.firm and garment):
+                garment = on_sale(result, hint.kind)
             if garment is None:
                 shots[digest] = Shot(digest)
                 continue
@@ -132,6 +138,9 @@ class Describer:
         """The description of a stored picture, or None if this network finds nothing there."""
         result, garment = self._find(picture, kind)
         return self._stored(result, garment) if garment else None
+
+    def _is_retitled(self, old: Product, named: str | None) -> bool:
+        return named not in (None, old.kind) and named != title_hint(old.title, self.taught).kind
 
     def _find(self, picture: bytes, kind: str | None) -> tuple[Segmentation, Garment | None]:
         result = segment(picture, expect=kind, model=self.model)

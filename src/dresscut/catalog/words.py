@@ -46,12 +46,25 @@ def read_query(text: str, taught: Mapping[str, str | None]) -> list[Term]:
         raise DresscutError(f"a query must be text of at most {_MOST_LETTERS} characters, got {got}")
     if not text.strip():
         raise DresscutError("the query is empty; give some words, such as: red maxi dress")
-    words = [part for word in words_of(text) for part in _uncompounded(word)]
-    terms = _with_class([Term(phrase, *meaning or ()) for phrase, meaning in phrases(words)], taught)
-    if kinds := next((term.values for term in terms if term.name == "class"), None):
+    terms = _terms(text, taught)
+    if kinds := _classes(terms):
         fitting = (None, "class", "age_group", *applying(taught.get(kinds[0]) or kinds[0]))
         terms = [term if term.name in fitting else Term(term.phrase) for term in terms]  # "long coat"
     return [term for term in dict.fromkeys(terms) if term.name or term.phrase not in _FILLERS][:_MOST_TERMS]
+
+
+def classes_named(text: str, taught: Mapping[str, str | None]) -> tuple[str, ...]:
+    """The class that a text such as a title names, and those taught from it; or nothing."""
+    return _classes(_terms(text[:_MOST_LETTERS], taught))
+
+
+def _terms(text: str, taught: Mapping[str, str | None]) -> list[Term]:
+    words = [part for word in words_of(text) for part in _uncompounded(word)]
+    return _with_class([Term(phrase, *meaning or ()) for phrase, meaning in phrases(words)], taught)
+
+
+def _classes(terms: Sequence[Term]) -> tuple[str, ...]:
+    return next((term.values for term in terms if term.name == "class"), ())
 
 
 def _uncompounded(word: str) -> list[str]:
