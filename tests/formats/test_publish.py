@@ -70,7 +70,9 @@ def drawn_box(picture):
 
 def test_a_small_photo_is_enlarged_only_as_far_as_it_can_bear():
     rgba, look = subject((100, 100, 300, 500)), PRESETS["marketplace"]
-    assert drawn_box(picture := publish(rgba, look)) == (650, 500, 950, 1100) and picture.size == (1600, 1600)
+    assert drawn_box(picture := publish(rgba, look)) == (203, 53, 503, 653) and picture.size == (706, 706)
+    exact = publish(rgba, replace(look, listing=False))
+    assert drawn_box(exact) == (650, 500, 950, 1100) and exact.size == (1600, 1600)
     assert lay_out(rgba, look)[1].short and not lay_out(rgba, replace(look, enlarge=4))[1].short
 
 
@@ -83,12 +85,20 @@ def test_a_small_photo_is_enlarged_only_as_far_as_it_can_bear():
         pytest.param((50, 0, 350, 600), (400, 400), (400, 400), (100, 0, 300, 400), id="above and below"),
         pytest.param((0, 100, 400, 600), (400, 400), (400, 400), (0, 30, 400, 400), id="on three sides"),
         pytest.param((100, 0, 300, 600), (1600, 1600), (900, 900), (300, 0, 600, 900), id="and too small"),
+        pytest.param((100, 230, 400, 600), (1600, 1600), (600, 600), (150, 45, 600, 600), id="small, in a corner"),
+        pytest.param((100, 0, 300, 370), (1200, 1600), (500, 667), (100, 0, 400, 555), id="at the least size"),
+        pytest.param((180, 526, 220, 600), (1600, 1600), (120, 120), (30, 9, 90, 120), id="far below that"),
         pytest.param((100, 260, 300, 600), None, (260, 370), (30, 30, 230, 370), id="without a canvas"),
     ],
 )
 def test_a_listings_cuts_lie_on_its_edges(box, canvas, size, placed):
     picture = publish(subject(box), replace(PRESETS["marketplace"], canvas=canvas))
     assert (picture.size, drawn_box(picture)) == (size, placed)
+
+
+def test_a_sliver_does_not_hang_from_the_edge_of_an_empty_canvas():
+    rgba, look = subject((30, 0, 370, 100)), replace(PRESETS["marketplace"], canvas=(400, 400))
+    assert drawn_box(publish(rgba, look)) == (30, 150, 370, 250) and lay_out(rgba, look)[1].awkward
 
 
 def test_a_subject_that_only_touches_the_frame_keeps_its_margin():
@@ -101,7 +111,8 @@ def test_a_subject_that_only_touches_the_frame_keeps_its_margin():
 @given(*[st.tuples(st.integers(1, 900), st.integers(1, 900))] * 2, st.lists(st.integers(0, 2), min_size=4, max_size=4))
 def test_a_subject_leaves_its_canvas_only_at_a_cut_and_no_cut_floats_unnoticed(extent, canvas, lengths):
     cuts = (lengths[0], lengths[1]), (lengths[2], lengths[3])
-    layout = on_canvas(extent, canvas, 0.075, cuts, 1.5)
+    layout = on_canvas(extent, canvas, 0.075, cuts, 1.5, shrinks=True)
+    assert max(np.divide(layout.fitted, layout.size)) > 0.5
     for side, length, start, (before, after), own in zip(*layout[:3], cuts, extent, strict=True):
         assert length <= round(1.5 * own)
         for cut, free in ((before, start), (after, side - start - length)):

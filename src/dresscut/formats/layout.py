@@ -7,18 +7,21 @@ import numpy as np
 from dresscut._util.boxes import Box
 
 Cuts = tuple[tuple[int, int], tuple[int, int]]
-"""The pixels along which the photo's frame cuts a subject: left and right, then top and bottom."""
+"""The pixels along which the photo's frame cuts a cut-out: left and right, then top and bottom."""
 UNCUT: Cuts = ((0, 0), (0, 0))
 
-_SHORTEST_CUT = 0.015  # of the subject's longer side
-_MOST_LOST = 0.45  # the share of a subject that may leave the canvas at a cut, so that two other cuts reach its edges
+_SHORTEST_CUT = 0.015  # of the cut-out's longer side
+_MOST_LOST = 0.45  # the share of a cut-out that may leave the canvas at a cut, so that two other cuts reach its edges
 _NOTICED = 0.1  # such a share that calls for review
+_LEAST_REACH = 0.4  # the share of the canvas that a cut-out must cross to hang from the edge at its one cut
+_SMALLEST_CANVAS = 500  # pixels of the shorter side; Google Merchant Center refuses less
+_MOST_SLACK = 1.5  # how much too large for its cut-out a canvas may be, so as to stay that large
 
 
 class Layout(NamedTuple):
-    """The picture's `size`, and the size and top left corner of the subject on it. All are x, y.
+    """The picture's `size`, and the size and top left corner of the cut-out on it. All are x, y.
 
-    short: the subject could not be enlarged enough. awkward: a cut floats, or much had to go so that none does.
+    short: the cut-out could not be enlarged enough. awkward: a cut floats, or much had to go so that none does.
     """
 
     size: tuple[int, int]
@@ -29,7 +32,7 @@ class Layout(NamedTuple):
 
 
 def frame_cuts(solid: np.ndarray, box: Box) -> Cuts:
-    """Where the frame cuts the subject of a bool mask, whose box is given. Merely touching it is no cut."""
+    """Where the frame cuts the cut-out of a bool mask, whose box is given. Merely touching it is no cut."""
     side = max(box[2] - box[0], box[3] - box[1])
 
     def length(lines: np.ndarray) -> int:
@@ -41,16 +44,18 @@ def frame_cuts(solid: np.ndarray, box: Box) -> Cuts:
 
 
 def bordered(extent: tuple[int, int], margin: float, cuts: Cuts) -> Layout:
-    """A subject at its own size, with a margin (a share of the picture's longer side) wherever it is not cut."""
+    """A cut-out at its own size, with a margin (a share of the picture's longer side) wherever it is not cut."""
     border = round(max(extent) * margin / (1 - 2 * margin))
     (left, right), (top, bottom) = ([0 if cut else border for cut in pair] for pair in cuts)
     return Layout((left + extent[0] + right, top + extent[1] + bottom), extent, (left, top))
 
 
-def on_canvas(extent: tuple[int, int], canvas: tuple[int, int], margin: float, cuts: Cuts, enlarge: float) -> Layout:
-    """A subject as large as the margin and `enlarge` allow: centred, but with its cuts on the canvas's edges.
+def on_canvas(
+    extent: tuple[int, int], canvas: tuple[int, int], margin: float, cuts: Cuts, enlarge: float, shrinks: bool = False
+) -> Layout:
+    """A cut-out as large as the margin and `enlarge` allow: centred, but with its cuts on the canvas's edges.
 
-    The canvas shrinks only where two opposite cuts could not reach it otherwise.
+    shrinks: where the cut-out falls short of the canvas, take a smaller one of the same shape.
     """
     room = [side * (1 - margin * pair.count(0)) for side, pair in zip(canvas, cuts, strict=True)]
     fits = [space / length for space, length in zip(room, extent, strict=True)]
@@ -60,14 +65,20 @@ def on_canvas(extent: tuple[int, int], canvas: tuple[int, int], margin: float, c
         spans = lost == 0 or (any(cuts[fits.index(wanted)]) and lost <= _MOST_LOST)
         wanted, awkward = max(spanning) if spans else wanted, not spans or lost > _NOTICED
     scale = min(wanted, enlarge)
-    size = _scaled(canvas, scale / wanted) if spans else canvas
-    fitted = _scaled(extent, scale)
-    x, y = (_start(*along, margin) for along in zip(size, fitted, cuts, strict=True))
-    return Layout(size, fitted, (x, y), wanted > enlarge, awkward)
+    snug, least = scale / wanted, min(1, _SMALLEST_CANVAS / min(canvas))
+    size = canvas
+    if spans or shrinks:
+        size = _scaled(canvas, least if not spans and snug < least <= _MOST_SLACK * snug else snug)
+    fitted, corner = _scaled(extent, scale), []
+    for side, length, pair in zip(size, fitted, cuts, strict=True):
+        sliver = any(pair) and length < _LEAST_REACH * side
+        corner.append(_start(side, length, (0, 0) if sliver else pair, margin))
+        awkward |= sliver
+    return Layout(size, fitted, (corner[0], corner[1]), wanted > enlarge, awkward)
 
 
 def _start(side: int, length: int, cuts: tuple[int, int], margin: float) -> int:
-    """Where a subject starts along one axis. What is too long leaves the canvas at a cut."""
+    """Where a cut-out starts along one axis. What is too long leaves the canvas at a cut."""
     free, (before, after) = side - length, cuts
     if not any(cuts) or (all(cuts) and free <= 0):
         return free // 2

@@ -29,6 +29,7 @@ class Look:
     canvas: the picture's width and height, into which the garment (with `crop`) or the whole photo is fitted.
     quality: from 1 to 100, for WebP and JPEG.
     listing: show the wearer or the lone garment unless items are named, with the frame's cuts on the picture's edges.
+        With `crop`, a photo that falls short of the canvas gets a smaller one of the same shape.
     fill: paint in the cloth that hair, a hand or a bag hides.
     shadow: add a soft shadow where the subject meets the floor.
     enlarge: the most by which a photo is enlarged to reach the canvas.
@@ -86,7 +87,7 @@ def lay_out(rgba: np.ndarray, look: Look) -> tuple[Box, Layout]:
             box, cuts = tight, frame_cuts(solid, tight) if look.listing else UNCUT
     extent = box[2] - box[0], box[3] - box[1]
     if look.canvas:
-        return box, on_canvas(extent, look.canvas, margin, cuts, look.enlarge)
+        return box, on_canvas(extent, look.canvas, margin, cuts, look.enlarge, shrinks=look.listing and look.crop)
     return box, bordered(extent, margin, cuts)
 
 
