@@ -88,6 +88,7 @@ def test_a_small_photo_is_enlarged_only_as_far_as_it_can_bear():
         pytest.param((100, 230, 400, 600), (1600, 1600), (600, 600), (150, 45, 600, 600), id="small, in a corner"),
         pytest.param((100, 0, 300, 370), (1200, 1600), (500, 667), (100, 0, 400, 555), id="at the least size"),
         pytest.param((180, 526, 220, 600), (1600, 1600), (120, 120), (30, 9, 90, 120), id="far below that"),
+        pytest.param((180, 300, 220, 380), (1600, 1600), (500, 500), (220, 190, 280, 310), id="and without a cut"),
         pytest.param((100, 260, 300, 600), None, (260, 370), (30, 30, 230, 370), id="without a canvas"),
     ],
 )
@@ -112,7 +113,7 @@ def test_a_subject_that_only_touches_the_frame_keeps_its_margin():
 def test_a_subject_leaves_its_canvas_only_at_a_cut_and_no_cut_floats_unnoticed(extent, canvas, lengths):
     cuts = (lengths[0], lengths[1]), (lengths[2], lengths[3])
     layout = on_canvas(extent, canvas, 0.075, cuts, 1.5, shrinks=True)
-    assert max(np.divide(layout.fitted, layout.size)) > 0.5
+    assert max(np.divide(layout.fitted, layout.size)) > 0.5 or not any(lengths)
     for side, length, start, (before, after), own in zip(*layout[:3], cuts, extent, strict=True):
         assert length <= round(1.5 * own)
         for cut, free in ((before, start), (after, side - start - length)):

@@ -15,7 +15,7 @@ _MOST_LOST = 0.45  # the share of a cut-out that may leave the canvas at a cut, 
 _NOTICED = 0.1  # such a share that calls for review
 _LEAST_REACH = 0.4  # the share of the canvas that a cut-out must cross to hang from the edge at its one cut
 _SMALLEST_CANVAS = 500  # pixels of the shorter side; Google Merchant Center refuses less
-_MOST_SLACK = 1.5  # how much too large for its cut-out a canvas may be, so as to stay that large
+_MOST_SLACK = 1.5  # how much too large a canvas may be for a cut-out that lies against its edge, to stay that size
 
 
 class Layout(NamedTuple):
@@ -66,9 +66,8 @@ def on_canvas(
         wanted, awkward = max(spanning) if spans else wanted, not spans or lost > _NOTICED
     scale = min(wanted, enlarge)
     snug, least = scale / wanted, min(1, _SMALLEST_CANVAS / min(canvas))
-    size = canvas
-    if spans or shrinks:
-        size = _scaled(canvas, least if not spans and snug < least <= _MOST_SLACK * snug else snug)
+    hugs = spans or (cuts != UNCUT and least > _MOST_SLACK * snug)
+    size = _scaled(canvas, snug if hugs else max(snug, least)) if spans or shrinks else canvas
     fitted, corner = _scaled(extent, scale), []
     for side, length, pair in zip(size, fitted, cuts, strict=True):
         sliver = any(pair) and length < _LEAST_REACH * side
