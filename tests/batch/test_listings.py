@@ -100,3 +100,11 @@ def test_an_edited_copy_stays_and_two_lists_of_one_name_get_one_each(seen):
 def test_an_address_without_a_scheme_is_refused():
     with pytest.raises(DresscutError, match="address"):
         ListOptions(base_url="shop.test/new")
+
+
+def test_a_bad_rows_photos_are_still_found_from_the_copy(seen):
+    save(Path("a.png")), save(Path("b/b.png"))
+    LIST.write_text("id,title,image\nA,One,a.png\nA,Two,a.png;b/b.png\n,Three,b/b.png\n,Four,https://shop.test/a.png\n")
+    assert cut(LIST, "deep/out", LISTING).failed == 3
+    images = [row[2] for row in rows(Path("deep/out") / LIST)[1:]]
+    assert images == ["a.listing.jpg", "../../a.png;../../b/b.png", "../../b/b.png", "https://shop.test/a.png"]

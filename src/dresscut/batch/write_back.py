@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path, PureWindowsPath
 
@@ -63,7 +64,10 @@ class ProductList:
             for p, image, id, place in self.images
             if place and id not in pictures and self._moves(image)
         }
-        copy = rewrite_list(self.path, new, base_url=self.base_url, encoding=self.encoding, places=places)
+        relocate = partial(self._relocated, folder)
+        copy = rewrite_list(
+            self.path, new, base_url=self.base_url, encoding=self.encoding, places=places, relocate=relocate
+        )
         if not shared.holds(self.name):
             self.name = shared.claim(_names(Path(self.path)))
             stored = {**vars(self), "path": folder.path_to(os.path.realpath(self.path))}
@@ -79,7 +83,15 @@ class ProductList:
         """Whether an image's text depends on where the list is. In a copy for the shop, its own names do not."""
         if is_url(image) or PureWindowsPath(image).anchor:
             return False
-        return not self.base_url or os.path.isfile(Path(self.path).parent / image.replace("\\", "/"))
+        return not self.base_url or os.path.isfile(self._beside(image))
+
+    def _relocated(self, folder: Folder, image: str) -> str:
+        """The path from the output folder to a file that lies beside the list. Any other text stays."""
+        found = self._moves(image) and os.path.isfile(path := self._beside(image))
+        return folder.path_to(os.path.realpath(path)) if found else image
+
+    def _beside(self, image: str) -> Path:
+        return Path(self.path).parent / image.replace("\\", "/")
 
 
 def _names(path: Path) -> Iterator[str]:

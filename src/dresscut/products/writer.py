@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
@@ -37,12 +37,14 @@ def rewrite_list(
     base_url: str | None = None,
     encoding: str | None = None,
     places: Pictures | None = None,
+    relocate: Callable[[str], str] | None = None,
 ) -> ListCopy:
-    """The list in its own format, with its images replaced and all else as it is. Bad rows stay whole.
+    """The list in its own format, with its images replaced and all else as it is. Bad rows get no picture.
 
     pictures: relative paths with forward slashes. An entry for a product's own image counts before a general one.
     base_url: where those paths will be served; without it they are written as they are.
     places: for images that get no picture, their paths from where the copy will be.
+    relocate: gives such a path for an image of a bad row.
     """
     base_url = check_url(base_url, "the pictures' address") if base_url else None
     listed, copy = read_products(path, encoding=encoding, details=False), ListCopy(b"")
@@ -61,6 +63,8 @@ def rewrite_list(
             row.replace(pictures, places or {}, id, base_url)
             if row.texts:
                 changes[record.number] = None if row.is_spent() else row.texts
+        elif relocate and (texts := _Row(record, layout).relocated(relocate)):
+            changes[record.number] = texts
     copy.data, copy.unchanged = file.edited(changes), list(unchanged)
     return copy
 
@@ -101,16 +105,19 @@ class _Row:
                     return (path := _picture(paths, id, image)) and _address(path, base)
             return image
 
-        old = {index: split_images([self._cells[index]]) for name in _IMAGE_FIELDS for index in self._of(name)}
-        old = {index: images for index, images in old.items() if images}
+        old = self._images()
         slots = {index: [written(image) for image in images] for index, images in old.items()}
         new = {index: [image for image in images if image] for index, images in slots.items()}
         if gallery := [index for index in self._of("image") if index in old]:
             self._drop_labels(slots[gallery[-1]])
             self._fill_main(gallery, new)
-        for index, images in new.items():
-            if images != old[index]:
-                self.texts[index] = _as_text(_separator(self._cells[index], old[index]).join(images))
+        self._put(old, new)
+
+    def relocated(self, relocate: Callable[[str], str]) -> dict[int, str]:
+        """The `texts` with which it names the same files from another folder."""
+        old = self._images()
+        self._put(old, {index: [*map(relocate, images)] for index, images in old.items()})
+        return self.texts
 
     def is_spent(self) -> bool:
         """Whether nothing is left but a handle. Shopify would take such a row for a variant."""
@@ -119,6 +126,15 @@ class _Row:
 
     def _of(self, name: str) -> list[int]:
         return self._filled.get(name, [])
+
+    def _images(self) -> dict[int, list[str]]:
+        found = {index: split_images([self._cells[index]]) for name in _IMAGE_FIELDS for index in self._of(name)}
+        return {index: images for index, images in found.items() if images}
+
+    def _put(self, old: dict[int, list[str]], new: dict[int, list[str]]) -> None:
+        for index, images in new.items():
+            if images != old[index]:
+                self.texts[index] = _as_text(_separator(self._cells[index], old[index]).join(images))
 
     def _fill_main(self, gallery: list[int], new: dict[int, list[str]]) -> None:
         """Google needs a main image and Magento its small ones, so the next photo takes a rejected one's place."""
