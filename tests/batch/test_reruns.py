@@ -83,7 +83,8 @@ def test_an_edited_data_set_stays_usable(seen):
     save(IN / "a.png", figure(2))
     assert cut(IN, OUT, options).kept == {"yolo/labels/a.txt": "yolo.new/labels/a.txt", "yolo/data.yaml": None}
     files = outputs(OUT / "yolo")
-    assert (files["data.yaml"], files["labels/a.txt"], len(files)) == (b"train: train.txt", b"", 3)
+    assert (files["data.yaml"], files["labels/a.txt"]) == (b"train: train.txt", b"")
+    assert files.keys() == {"data.yaml", "images/a.jpg", "labels/a.txt", "train-images.txt", "val-images.txt"}
 
 
 def test_results_that_are_edited_during_a_run_stay(seen):

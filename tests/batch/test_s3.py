@@ -6,6 +6,7 @@ from shop_scenes import encoded, figure, outputs, records, save
 
 from dresscut import DresscutError
 from dresscut.batch import Look, Options, Watcher, cut, lock
+from dresscut.batch.storage import RemoteFolder
 
 OPTIONS = Options(["cutout", "coco"], items="top")
 
@@ -121,3 +122,13 @@ def test_a_run_that_has_lost_its_lock_stops(seen, bucket, monkeypatch):
     with pytest.raises(DresscutError, match="taken over"):
         cut(save(Path("a.png")), url, watcher=Sleeper())
     assert not seen and store.exists(f"{url}/.dresscut/leases/2")
+
+
+def test_an_edit_of_the_same_size_is_named_and_untouched_objects_are_not_read(seen, bucket, monkeypatch):
+    store, url = bucket
+    cut(save(Path("a.png")), url, options := Options(["cutout", "mask"], "top"))
+    store.pipe_file(f"{url}/a.top.png", store.cat_file(f"{url}/a.top.png")[::-1])
+    read, content = [], RemoteFolder.content
+    monkeypatch.setattr(RemoteFolder, "content", lambda folder, name: read.append(name) or content(folder, name))
+    summary = cut("a.png", url, options)
+    assert (summary.unchanged, summary.kept) == (1, {"a.top.png": None}) and "a.top-mask.png" not in read

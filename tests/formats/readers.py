@@ -4,16 +4,20 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
 
 def yolo(out):
+    from ultralytics.data.base import BaseDataset
     from ultralytics.data.utils import img2label_paths, polygon2mask, verify_image_label
     from ultralytics.utils import YAML
 
     data = YAML.load(out / "yolo/data.yaml")
-    images = sorted(map(str, (out / "yolo" / data["train"]).iterdir()))
+    dataset = SimpleNamespace(prefix="", fraction=1)
+    train, val = (BaseDataset.get_img_files(dataset, out / "yolo" / data[split]) for split in ("train", "val"))
+    images = sorted(train + val)
     for image, labels in zip(images, img2label_paths(images), strict=True):
         _, rows, shape, rings, _, missing, _, _, corrupt, message = verify_image_label(
             (image, labels, "", False, len(data["names"]), 0, 0, False)

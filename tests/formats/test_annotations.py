@@ -12,17 +12,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from PIL import Image
+from PIL import ExifTags, Image
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
-from shop_scenes import TAUGHT, figure, read_figure, save, stand_in
+from shop_scenes import TAUGHT, encoded, figure, read_figure, save, stand_in
 
-from dresscut.batch import Options, cut
+from dresscut.batch import Options, Watcher, cut
 from dresscut.dataset import read_examples
 from dresscut.formats.coco import encode_rle, garment_rle
 from dresscut.formats.cvat import frame_names
 from dresscut.formats.label_studio import brush_rle
-from dresscut.formats.yolo import single_ring
+from dresscut.formats.yolo import image_list, single_ring
 from dresscut.names import CLASSES
 from dresscut.photo import Photo
 from dresscut.result import Region, Segmentation
@@ -64,6 +64,40 @@ def test_coco_reads_in_pycocotools_and_in_our_own_reader(exported):
     empty, example = read_examples(out / "coco.json")
     assert np.array_equal(example.labels(), result.labels * result.mask()) and not empty.labels().any()
     assert example.image.samefile(out.parent / "in/new in/été.png")
+
+
+@pytest.mark.parametrize(("type", "orientation"), [("jpeg", 6), ("jpeg", 3), ("png", 8), ("webp", 5), ("tiff", 6)])
+def test_coco_names_an_upright_copy_of_a_photo_that_exif_turns(tmp_path, monkeypatch, type, orientation):
+    stand_in(monkeypatch)
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
+    stored = {3: np.rot90(figure(), 2), 5: figure().swapaxes(0, 1), 6: np.rot90(figure()), 8: np.rot90(figure(), 3)}
+    save(tmp_path / "in/plain.png")
+    (tmp_path / f"in/turned.{type}").write_bytes(encoded(stored[orientation], type, exif=exif))
+    for _ in range(2):
+        assert cut(tmp_path / "in", tmp_path / "out", Options("coco")).ok == 2
+        coco = COCO(tmp_path / "out/coco.json")
+        assert [image["file_name"] for image in coco.imgs.values()] == ["../in/plain.png", "coco-images/turned.jpg"]
+    pixels = np.asarray(Image.open(tmp_path / "out/coco-images/turned.jpg"), int)  # as torchvision's CocoDetection does
+    assert np.abs(pixels - figure()).mean() < 3 and coco.annToMask(coco.imgToAnns[2][0]).shape == pixels.shape[:2]
+
+
+def test_yolos_splits_share_no_product(tmp_path, monkeypatch):
+    stand_in(monkeypatch)
+    rows = [f"P{n // 2},{save(tmp_path / f'{n}.png').name}\n" for n in range(6)]
+    (tmp_path / "list.csv").write_text("".join(["id,image\n", *rows]))
+    cut(tmp_path / "list.csv", out := tmp_path / "out", Options("yolo", name="{id}_{n}"))
+    lists = [line.split()[1] for line in (out / "yolo/data.yaml").read_text().splitlines()[:2]]
+    train, val = ([out / "yolo" / line for line in (out / "yolo" / name).read_text().split()] for name in lists)
+    assert sorted(train + val) == sorted((out / "yolo/images").iterdir()) and train and val
+    assert {path.name[:2] for path in train}.isdisjoint(path.name[:2] for path in val)
+
+
+def test_yolo_holds_out_a_fifth_and_more_photos_move_none():
+    def split(count, name):
+        return {*image_list({f"P{n}": [f"{n}.jpg"] for n in range(count)}, name).split()}
+
+    assert 170 < len(split(1000, "val")) < 230 and split(100, "val") <= split(1000, "val")
+    assert split(100, "train") <= split(1000, "train") and split(1, "train") == split(1, "val") == {"./images/0.jpg"}
 
 
 @given(MASKS)
@@ -126,6 +160,15 @@ def test_cvats_masks_have_the_photos_names_whatever_the_outputs_are_called(tmp_p
 )
 def test_cvats_names_for_photos_from_several_places(stems, names):
     assert list(frame_names(stems).values()) == names
+
+
+def test_photos_that_cvat_takes_for_one_are_named(tmp_path, monkeypatch):
+    stand_in(monkeypatch)
+    for name in ("a.jpg", "a.png", "b.png", "sub/a.png"):
+        save(tmp_path / "in" / name)
+    (watcher := Watcher()).note = (notes := []).append
+    cut(tmp_path / "in", tmp_path / "out", Options("cvat"), watcher=watcher)
+    assert len(notes) == 1 and "CVAT takes ../in/a.jpg and ../in/a.png for one photo," in notes[0]
 
 
 def test_label_studios_interface_is_a_view_with_a_label_for_each_garment_class(exported):

@@ -79,6 +79,20 @@ def test_a_mend_reaches_every_format_and_no_other_photo(review, seen):
     assert cut(IN, OUT, TOP).fit == 1 and not seen and outputs(OUT) == after
 
 
+def test_a_mend_is_written_without_segmenting_again_and_gives_the_same_files(tmp_path, monkeypatch):
+    def files(reopened):
+        cut(Path(__file__).parents[2] / "examples/officer.jpg", out := tmp_path / str(reopened), Options(["cutout", "lip"]))
+        opened = (review := ReviewFolder(out)).open(key := review.listing()["records"][0]["key"])
+        stroke = Stroke([(250, 500)], 20, add=False)
+        review.mend(key, correct(opened.result, opened.result.garments[0], stroke), opened.version)
+        if not reopened:
+            monkeypatch.setattr("dresscut.batch.worker.segment", None)
+        assert (ReviewFolder(out) if reopened else review).write() == []
+        return outputs(out)
+
+    assert files(reopened=True) == files(reopened=False)
+
+
 def test_decisions_outlast_new_weights_options_and_names(review, monkeypatch):
     mend(review, "a.png"), decide(review, "b.png", "accepted"), decide(review, "c.png", "rejected")
     new_weights(monkeypatch, rename={"top": "dress"})
@@ -225,6 +239,8 @@ def test_a_rejected_photo_leaves_every_data_set_until_that_is_taken_back(review)
     assert zipfile.ZipFile(OUT / "cvat.zip").read("ImageSets/Segmentation/default.txt") == b"a\nc\n"
     assert len(json.loads(after["label-studio/tasks.json"])) == 2
     assert before.keys() - after.keys() == {"yolo/labels/b.txt", "yolo/images/b.jpg", "labels/b.png"}
+    listed = after["yolo/train-images.txt"] + after["yolo/val-images.txt"]
+    assert sorted(listed.split()) == [b"./images/a.jpg", b"./images/c.jpg"]
     cut(IN, OUT, options)
     assert outputs(OUT) == after
     decide(review, "b.png", None), review.write()

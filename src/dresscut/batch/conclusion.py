@@ -23,6 +23,10 @@ def line(record: dict[str, Any]) -> bytes:
     return json.dumps(record).encode() + b"\n"
 
 
+def _put(data: bytes, file: IO[bytes]) -> None:
+    file.write(data)
+
+
 @dataclass
 class Conclusion:
     """Its maker holds the folder's lock, which `confirm` checks. `note` hears remarks, in which the folder is `out`."""
@@ -44,6 +48,7 @@ class Conclusion:
         """Returns the names that `lists` got, and the sheet's. `hear` is given each line of the results."""
         ledger, doubtful, rows = self.ledger, review.Doubtful(), []
         parts: dict[str, list[Part]] = {format: [] for format in (*formats, *sorted(arrears.formats))}
+        groups: dict[str, dict[str, list[str]]] = {format: {} for format in parts if FORMATS[format].indexes}
         pictures: dict[str, str | None] = {}
 
         def results(file: IO[bytes]) -> None:
@@ -61,18 +66,25 @@ class Conclusion:
                     rows.append(Row.of(entry, decision))
                 for format, found in parts.items() if decision.verdict != REJECTED else ():
                     found += parts_of(entry, format)
+                    if format in groups:
+                        key = str(entry.record.get("id") or entry.digest)
+                        groups[format].setdefault(key, []).extend(entry.files.get(format, ()))
 
         self._write(RESULTS, results)
         for format, found in parts.items():
             for name, finish in FORMATS[format].shared.items():
                 self._write(name, partial(write_from_parts, ledger, finish, found, roster.classes))
+            for name, index in FORMATS[format].indexes.items():
+                self._write(name, partial(_put, index(groups[format]).encode()))
+            for remark in FORMATS[format].remarks(part.source for part in found):
+                self.note(remark)
         names = [*filter(None, (self._write_list(listed, pictures) for listed in lists))]
         for listed in ProductList.stored(ledger.folder) if arrears.markers else ():
             if listed.name not in {other.name for other in lists}:
                 self._write_list(listed, pictures)
         if (sheet := doubtful.sheet(ledger)) is None:
             self.shared.remove(review.SHEET)
-        sheet_name = None if sheet is None else self._write(review.SHEET, lambda file: file.write(sheet))
+        sheet_name = None if sheet is None else self._write(review.SHEET, partial(_put, sheet))
         save_index(ledger.folder, rows)
         arrears.clear(ledger.folder)
         return names, sheet_name

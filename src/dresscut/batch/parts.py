@@ -41,7 +41,8 @@ def write_from_parts(
             if content.digest in part.marks or content.size in part.marks:
                 unproven[:] = [] if content.digest in part.marks else [part.name]
                 share = json.loads(data)
-                if part.name.endswith(".coco"):  # these name the photo, which may have been renamed
+                # These name the photo, which may have been renamed.
+                if part.name.endswith(".coco") and not share.get("copied"):
                     share["image"]["file_name"] = part.source
                 elif part.name.endswith(".cvat") and "photo" in share:
                     share["photo"] = part.source

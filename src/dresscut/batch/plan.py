@@ -9,9 +9,8 @@ from dresscut.batch.file_names import Stems, folded
 from dresscut.batch.holdings import PARTS
 from dresscut.batch.ledger import Entry, fingerprint, source_of
 from dresscut.batch.renames import REPLACED, Brief, Rename, find_renames, find_replaced
-from dresscut.batch.retouched import find_retouched
+from dresscut.batch.retouched import Inventory, find_retouched
 from dresscut.batch.sources import Found, Job
-from dresscut.batch.storage import RemoteFolder
 from dresscut.batch.worker import Worker, record_for
 from dresscut.formats.writers import safe_name
 
@@ -37,8 +36,7 @@ def make_plan(worker: Worker, found: Found) -> Plan:
 class _Planner:
     def __init__(self, worker: Worker, found: Found) -> None:
         self._worker, self._ledger, self._found, self._jobs = worker, worker.ledger, found, found.jobs
-        folder = worker.ledger.folder
-        self._size = folder.sizes().get if isinstance(folder, RemoteFolder) else folder.size
+        self._files = Inventory(worker.ledger.folder)
         self._ids: set[str] = set()
         self._known: set[str] = set()  # the keys of the jobs that have an entry
         self._current: set[str] = set()
@@ -103,7 +101,7 @@ class _Planner:
         """Give a job its entry. Returns that, or a copy if its stamps or its stored options are out of date."""
         job.id = entry.id
         self._known.add(job.key)
-        retouched, stamps = find_retouched(self._ledger.folder, entry, self._size)
+        retouched, stamps = find_retouched(self._files, entry)
         if retouched:
             self._retouched[entry.id] = retouched
         if stamps != entry.stamps:
@@ -112,7 +110,7 @@ class _Planner:
             self._leaving.append(Brief.of(entry))
             return entry
         job.stem, self._taken[entry.stem] = entry.stem, _suffix(job.key)
-        if _is_unchanged(entry, job) and self._worker.is_current(entry, job, self._size):
+        if _is_unchanged(entry, job) and self._worker.is_current(entry, job, self._files.size):
             self._current.add(job.key)
             if (options := self._worker.options_for(entry, job)) != entry.options:
                 return replace(entry, options=options)

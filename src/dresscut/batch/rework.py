@@ -1,6 +1,7 @@
 """Going back to a photo through its entry alone, to bring its outputs into line with a decision."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from dresscut.batch.decisions import REJECTED, Decisions
 from dresscut.batch.ledger import Entry, Ledger, source_of
@@ -11,6 +12,7 @@ from dresscut.batch.storage import Folder, download_cache, file_stamp
 from dresscut.batch.worker import PRODUCT_FIELDS, SPARED, Worker, fetch
 from dresscut.errors import DresscutError
 from dresscut.formats.writers import FORMATS
+from dresscut.result import Segmentation
 from dresscut.segmenter import model_identity
 
 _REWRITTEN = "rewritten"
@@ -70,8 +72,19 @@ class Arrears:
                 folder.delete(name)
 
 
-def catch_up(ledger: Ledger, report: Report) -> Arrears:
-    """Rewrite the outputs of the photos whose decisions are waiting, in all of their formats. Needs the run's lock."""
+class Segmented(NamedTuple):
+    """A result that `segment` gave, however it was mended since, with its photo's hash and its options."""
+
+    result: Segmentation
+    digest: str
+    options: Options
+
+
+def catch_up(ledger: Ledger, report: Report, known: Segmented | None = None) -> Arrears:
+    """Rewrite the outputs of the photos whose decisions are waiting, in all of their formats. Needs the run's lock.
+
+    known: saves decoding and segmenting its photo again.
+    """
     folder, decisions = ledger.folder, Decisions(ledger.folder)
     arrears = Arrears(decisions.markers())
     begun = {id for name, id in arrears.markers.items() if name.endswith(_REWRITTEN)}
@@ -85,9 +98,11 @@ def catch_up(ledger: Ledger, report: Report) -> Arrears:
                 worker = Worker(ledger, options, model_identity(options.method, options.models))
                 arrears.markers[decisions.mark(entry.id, _REWRITTEN)] = entry.id
                 begun.add(entry.id)
-                report(*worker.redo(job_of(folder, entry), content, entry.digest)[SPARED])
+                seen = known.result if known and (known.digest, known.options) == (entry.digest, options) else None
+                report(*worker.redo(job_of(folder, entry), content, entry.digest, seen)[SPARED])
             except (DresscutError, OSError) as error:
                 arrears.problems[entry.id] = f"the files of {entry.record['photo']} were not rewritten: {error}"
         if entry.id in begun or entry.id in rejections:
-            arrears.formats.update(format for format in entry.files if format in FORMATS and FORMATS[format].part)
+            shared = (name for name, format in FORMATS.items() if format.part or format.indexes)
+            arrears.formats.update(entry.files.keys() & shared)
     return arrears

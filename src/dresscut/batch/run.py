@@ -122,7 +122,8 @@ class _Run:
     ) -> None:
         self._worker, self._classes, self._watcher, self._out, self._confirm = worker, classes, watcher, out, confirm
         self._lists, self._summary = lists, Summary()
-        names = [RESULTS, review.SHEET, *(name for format in worker.options.formats for name in FORMATS[format].shared)]
+        formats = [FORMATS[format] for format in worker.options.formats]
+        names = [RESULTS, review.SHEET, *(name for format in formats for name in (*format.shared, *format.indexes))]
         self._shared = SharedFiles(worker.ledger, names, self._report)
         worker.ledger.folder.delete(INDEX)
 

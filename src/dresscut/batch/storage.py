@@ -202,10 +202,6 @@ class RemoteFolder:
                 if details["type"] == "file"
             }
 
-    def sizes(self, below: str = "") -> dict[str, int]:
-        """Every file below a name, with its size."""
-        return {name: size for name, (size, _) in self.stamps(below).items()}
-
     def names(self, below: str) -> Iterator[str]:
         """Every file below a name."""
         return iter(self.stamps(below))

@@ -16,7 +16,7 @@ from dresscut.batch.file_names import Template
 from dresscut.batch.holdings import PARTS, Rewrite, is_cut_short
 from dresscut.batch.ledger import Entry, Ledger, fingerprint, private_name
 from dresscut.batch.options import Options
-from dresscut.batch.retouched import Sizes, output_stamp
+from dresscut.batch.retouched import Sizes, written_stamp
 from dresscut.batch.sources import STDIN, Job, failure
 from dresscut.batch.storage import Content, RemoteFolder, is_remote, write
 from dresscut.correction.packing import pack, unpack_onto
@@ -27,6 +27,7 @@ from dresscut.formats.writers import FORMATS, File, Sitting
 from dresscut.photo import Photo, UnreadablePhoto, read_photo
 from dresscut.products.download import download
 from dresscut.products.images import is_url
+from dresscut.result import Segmentation
 from dresscut.segmenter import segment
 
 Outcome = dict[str, Any] | None
@@ -42,7 +43,7 @@ _BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errn
 
 
 def sit(
-    photo: Photo,
+    photo: Photo | Segmentation,
     options: Options,
     expect: str | None,
     stem: str,
@@ -50,8 +51,15 @@ def sit(
     packed: bytes | None = None,
     tidy: bool = True,
 ) -> Sitting:
-    """Segment a photo and choose what the options ask for. A `packed` result takes the network's place."""
-    result = segment(photo, expect=expect, method=options.method, model=options.models)
+    """Segment a photo and choose what the options ask for. A `packed` result takes the network's place.
+
+    With that, `photo` may be an earlier result of the same model, whose feature maps then serve.
+    """
+    if isinstance(photo, Segmentation) and packed:
+        result = photo
+    else:
+        photo = photo.photo if isinstance(photo, Segmentation) else photo
+        result = segment(photo, expect=expect, method=options.method, model=options.models)
     result = unpack_onto(packed, result) if packed else result
     return Sitting(
         result,
@@ -109,13 +117,14 @@ class Worker:
             if not current or job.stamp != old.stamp:
                 content, digest = fetch(job, self.cache)
                 photo = None if current and digest == old.digest else read_photo(content)
+                copied = self._needs_copy(job, content)
                 del content
         except Exception as error:
             return None if job.optional else self.fail(job, _reason(job, error))
         if photo is None:
             return self._finish(job, replace(old, stamp=job.stamp, options=self.options_for(old, job)), old.record)
         try:
-            made = self._make(job, photo, digest)
+            made = self._make(job, photo, digest, copied)
         except Exception as error:  # one photo, however odd, never ends the run
             return self.fail(job, _reason(job, error))
         try:
@@ -125,9 +134,13 @@ class Worker:
                 raise
             return self.fail(job, f"cannot write {error.filename} for {job.photo}: {error.strerror}")
 
-    def redo(self, job: Job, content: bytes | str, digest: str) -> dict[str, Any]:
-        """Write a photo's outputs again, as `fetch` gave it. A failure is raised, and not recorded."""
-        return self._write(job, digest, *self._make(job, read_photo(content), digest))
+    def redo(self, job: Job, content: bytes | str, digest: str, seen: Segmentation | None = None) -> dict[str, Any]:
+        """Write a photo's outputs again, as `fetch` gave it. A failure is raised, and not recorded.
+
+        seen: a result of that photo by the same model.
+        """
+        made = self._make(job, seen or read_photo(content), digest, self._needs_copy(job, content))
+        return self._write(job, digest, *made)
 
     def is_current(self, entry: Entry, job: Job, size: Sizes) -> bool:
         """Whether an entry has all that the options ask for, and its files are still there, retouched or not."""
@@ -164,12 +177,23 @@ class Worker:
         items = (LISTING,) if options.listing else options.items
         return fingerprint(self.identity, items, options.merge, options.person, job.expect, job.stem, separator)
 
-    def _make(self, job: Job, photo: Photo, digest: str) -> tuple[Sitting, dict[str, list[File]], Review, Decision]:
+    def _needs_copy(self, job: Job, content: bytes | str) -> bool:
+        """Whether coco.json cannot name the original: it came through a pipe, or loaders would see it turned."""
+        if "coco" not in self.options.formats:
+            return False
+        from dresscut._image.orientation import is_turned
+
+        return job.source == STDIN or (isinstance(content, str) and not os.path.isfile(content)) or is_turned(content)
+
+    def _make(
+        self, job: Job, photo: Photo | Segmentation, digest: str, copied: bool
+    ) -> tuple[Sitting, dict[str, list[File]], Review, Decision]:
         """The last arguments of `_write`."""
         decisions, reference = Decisions(self.ledger.folder), self.ledger.folder.path_to(job.source)
         decision = decisions.get(job.id, digest)
         packed = decisions.packed(job.id, decision.pinned) if decision.pinned else None
         sitting = sit(photo, self.options, job.expect, job.stem, reference, packed, tidy=not decision.mended)
+        sitting = replace(sitting, copied=copied)
         hidden = {"review": review.thumbnail(sitting), "result": pack(sitting.result)}
         made = {"review": [File(private_name(job.id, kind), data, ()) for kind, data in hidden.items()]}
         for format in self.options.formats:
@@ -192,10 +216,10 @@ class Worker:
 
         files = {**{format: {} for format in made}, **rewrite.result.files}
         new = replace(old, files=files, pending={}, edited=rewrite.result.edited, stamp=job.stamp, digest=digest)
-        sizes = {f.name: len(f.data) for format in self.options.formats for f in made[format]}
-        ours = (name for name in sizes if name not in rewrite.kept and not name.startswith(f"{PARTS}/"))
+        written = {f.name: f.data for format in self.options.formats for f in made[format]}
+        ours = (name for name in written if name not in rewrite.kept and not name.startswith(f"{PARTS}/"))
         new.stamps = {name: old.stamps[name] for format in keep for name in old.files[format] if name in old.stamps}
-        new.stamps |= {name: output_stamp(ledger.folder, name, sizes.get) for name in ours}
+        new.stamps |= {name: written_stamp(ledger.folder, name, written[name]) for name in ours}
         new.pinned, new.withheld = decision.pinned, [*(f for f in old.withheld if f in keep), *decision.withholds(made)]
         new.recipe, new.look = recipe, fingerprint(self.options.look) if "cutout" in made else old.look
         if "cutout" in keep and old.recorded and old.record.get("status") == "ok":  # its verdict stays with it

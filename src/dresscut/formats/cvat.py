@@ -39,10 +39,8 @@ def frame_names(stems: Mapping[str, str]) -> dict[str, str]:
     """
     paths, roots = {}, []
     for photo, stem in stems.items():
-        if photo.lower().startswith(("http://", "https://")):  # CVAT keeps only a download's last part
-            paths[photo] = [unquote(posixpath.basename(urlsplit(photo).path))]
-        else:
-            paths[photo] = photo.split("/")
+        paths[photo] = _path(photo).split("/")
+        if not _is_download(photo):
             folders = paths[photo][:-1]
             repeated = _shared([folders[::-1], stem.split("/")[-2::-1]])
             roots.append(folders[: len(folders) - repeated])
@@ -55,6 +53,18 @@ def frame_names(stems: Mapping[str, str]) -> dict[str, str]:
         taken.add(name)
         names[photo] = name
     return names
+
+
+def clashes(photos: Iterable[str]) -> list[str]:
+    """A remark if CVAT cannot tell some of these photos apart, since it matches masks to names without extensions."""
+    first: dict[str, str] = {}
+    pairs = [(first.setdefault(posixpath.splitext(_path(photo))[0], photo), photo) for photo in dict.fromkeys(photos)]
+    if not (pairs := [(one, other) for one, other in pairs if one != other]):
+        return []
+    more = f" (and {len(pairs) - 1} more)" if pairs[1:] else ""
+    return [
+        f"CVAT takes {' and '.join(pairs[0])} for one photo{more}, and will refuse cvat.zip; rename one and cut again"
+    ]
 
 
 def write_cvat(file: IO[bytes], entries: Iterable[dict[str, Any]]) -> None:
@@ -77,6 +87,15 @@ def write_cvat(file: IO[bytes], entries: Iterable[dict[str, Any]]) -> None:
             spelled[name] = ",".join(map(str, _colour(label)))
         archive.writestr(zipfile.ZipInfo("labelmap.txt"), "".join(f"{name}:{rgb}::\n" for name, rgb in spelled.items()))
         archive.writestr(zipfile.ZipInfo("ImageSets/Segmentation/default.txt"), "".join(f"{name}\n" for name in names))
+
+
+def _is_download(photo: str) -> bool:
+    return photo.lower().startswith(("http://", "https://"))
+
+
+def _path(photo: str) -> str:
+    """CVAT keeps only a download's last part."""
+    return unquote(posixpath.basename(urlsplit(photo).path)) if _is_download(photo) else photo
 
 
 def _shared(paths: Sequence[Sequence[str]]) -> int:

@@ -12,6 +12,7 @@ from urllib.parse import quote
 import numpy as np
 
 from dresscut._image.encoding import SUFFIXES, encode
+from dresscut._util.files import portable_name
 from dresscut._util.model_files import ModelPaths
 from dresscut.formats import coco, cvat, label_studio, labelme, parsing, repaint, viton, yolo
 from dresscut.formats.cutouts import cut_piece
@@ -30,6 +31,7 @@ class Sitting:
 
     stem: the outputs' path without label or extension. separator: what joins a label to it; None to do without.
     photo: the photo's path from the output folder. filtered: whether `pieces` leave anything out.
+    copied: whether `photo` is of no use to other tools, as when EXIF turns it, so that they need an upright copy.
     """
 
     result: Segmentation
@@ -42,6 +44,7 @@ class Sitting:
     filtered: bool
     paper_model: ModelPaths
     expect: str | None = None
+    copied: bool = False
 
     @cached_property
     def pictures(self) -> list[tuple[bytes, list[str]]]:
@@ -91,6 +94,8 @@ class File(NamedTuple):
     fixed: bool = True
 
 
+Groups = Mapping[str, Sequence[str]]
+"""The names of a format's files, by their product, or else by the hash of their photo."""
 Parts = Callable[[], Iterator[Any]]
 Finisher = Callable[[IO[bytes], Parts, Sequence[str]], object]
 
@@ -100,12 +105,15 @@ class Format:
     """`part` is a photo's share of the `shared` files, as plain data. Each of those is written from all the parts.
 
     data_set: tools read its `files` by their folder, so a rejected photo must have none.
+    indexes: more shared files, each written from the names of the photos' own. remarks: on the photos' paths.
     """
 
     files: Callable[[Sitting], Iterable[File]] = lambda sitting: ()
     part: Callable[[Sitting], Any] | None = None
     shared: Mapping[str, Finisher] = field(default_factory=dict)
     data_set: bool = False
+    indexes: Mapping[str, Callable[[Groups], str]] = field(default_factory=dict)
+    remarks: Callable[[Iterable[str]], Iterable[str]] = lambda photos: ()
 
 
 def safe_name(text: str, longest: int = 120) -> str:
@@ -151,6 +159,20 @@ def _stages(s: Sitting) -> Iterator[File]:
 def _upright_copy(s: Sitting) -> bytes:
     """Tools differ in the files and orientations that they read, so each gets a plain JPEG."""
     return encode(s.result.photo.rgb, "jpeg", 95, s.result.photo.source_type)
+
+
+def _coco_copy(s: Sitting) -> str:
+    return f"coco-images/{portable_name(s.flat_stem + '.jpg')}"
+
+
+def _coco_part(s: Sitting) -> dict[str, Any]:
+    return {**coco.coco_entry(s.result, _coco_copy(s) if s.copied else s.photo, s.garments), "copied": s.copied}
+
+
+def _yolo_list(split: str, groups: Groups) -> str:
+    folder = "yolo/images/"
+    images = {key: [n.removeprefix(folder) for n in names if n.startswith(folder)] for key, names in groups.items()}
+    return yolo.image_list(images, split)
 
 
 def _yolo(s: Sitting) -> Iterator[File]:
@@ -225,11 +247,18 @@ FORMATS = {
     "labels": Format(_labels, shared={"classes.txt": _of_classes(_class_lines)}, data_set=True),
     "overlay": Format(_overlay),
     "coco": Format(
-        part=lambda s: coco.coco_entry(s.result, s.photo, s.garments), shared={"coco.json": _of_parts(coco.write_coco)}
+        lambda s: [File(_coco_copy(s), _upright_copy(s), ())] if s.copied else [],
+        _coco_part,
+        {"coco.json": _of_parts(coco.write_coco)},
     ),
-    "yolo": Format(_yolo, shared={"yolo/data.yaml": _of_classes(yolo.yolo_yaml)}, data_set=True),
+    "yolo": Format(
+        _yolo,
+        shared={"yolo/data.yaml": _of_classes(yolo.yolo_yaml)},
+        data_set=True,
+        indexes={f"yolo/{name}": partial(_yolo_list, split) for split, name in yolo.LISTS.items()},
+    ),
     "labelme": Format(_labelme, data_set=True),
-    "cvat": Format(part=_cvat_part, shared={"cvat.zip": _cvat_archive}),
+    "cvat": Format(part=_cvat_part, shared={"cvat.zip": _cvat_archive}, remarks=cvat.clashes),
     "label-studio": Format(
         lambda s: [File(_label_studio_image(s), _upright_copy(s), ())],
         _label_studio_task,

@@ -1,7 +1,8 @@
 """YOLO's segmentation labels, as Ultralytics reads them."""
 
 import json
-from collections.abc import Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -10,6 +11,9 @@ from dresscut.formats.masks import chosen
 from dresscut.names import NOT_GARMENTS
 from dresscut.result import Garment, Segmentation
 
+LISTS = {"train": "train-images.txt", "val": "val-images.txt"}  # train.txt and val.txt are left to the user
+
+_VAL_SHARE = 0.2
 _PROBES = 32  # points of an outline from which its bridge may start
 
 
@@ -25,10 +29,21 @@ def yolo_labels(result: Segmentation, garments: Sequence[Garment] | None = None)
 
 
 def yolo_yaml(classes: Sequence[str]) -> str:
-    """The data.yaml of a folder that holds images/ and labels/."""
+    """The data.yaml of a folder that holds images/, labels/ and the `LISTS`."""
     names = ("".join(c if c.isprintable() else " " for c in name) for name in classes[len(NOT_GARMENTS) :])
     rows = (f"  {index}: {json.dumps(name, ensure_ascii=False)}\n" for index, name in enumerate(names))
-    return "train: images\nval: images\nnames:\n" + "".join(rows)
+    return "".join([*(f"{split}: {name}\n" for split, name in LISTS.items()), "names:\n", *rows])
+
+
+def image_list(groups: Mapping[str, Sequence[str]], split: str) -> str:
+    """The list of a split, given the names in images/ by group. A group's key decides, so adding photos moves none.
+
+    Ultralytics refuses an empty split, so a lone group is in both.
+    """
+    draws = sorted((zlib.crc32(key.encode(errors="replace")) / 2**32, key) for key in groups if groups[key])
+    count = min(max(1, sum(draw < _VAL_SHARE for draw, _ in draws)), len(draws) - 1)
+    chosen = (draws[:count] if split == "val" else draws[count:]) or draws
+    return "".join(sorted(f"./images/{name}\n" for _, key in chosen for name in groups[key]))
 
 
 def single_ring(mask: np.ndarray) -> np.ndarray:

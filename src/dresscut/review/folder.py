@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from dresscut._util.owned import MANIFEST, kept_note
 from dresscut.batch.conclusion import Conclusion
@@ -12,7 +13,7 @@ from dresscut.batch.decisions import ACCEPTED, MENDED, REJECTED, Decision, Decis
 from dresscut.batch.ledger import Entry, Ledger, fingerprint, private_name
 from dresscut.batch.options import Options
 from dresscut.batch.review import SHEET
-from dresscut.batch.rework import catch_up, options_of, source_photo
+from dresscut.batch.rework import Segmented, catch_up, options_of, source_photo
 from dresscut.batch.roster import Roster, Row
 from dresscut.batch.shared_files import RESULTS, SharedFiles
 from dresscut.batch.storage import Content, LocalFolder, is_remote, spelled
@@ -20,7 +21,7 @@ from dresscut.correction.packing import pack, unpack_onto
 from dresscut.correction.tidied import tidied
 from dresscut.errors import DresscutError
 from dresscut.names import check_name
-from dresscut.photo import read_photo
+from dresscut.photo import Photo, read_photo
 from dresscut.result import Segmentation
 from dresscut.review.overview import Filter, Overview, state_of
 from dresscut.segmenter import segment
@@ -58,9 +59,11 @@ class ReviewFolder:
         self.ledger, self.decisions = Ledger(self.folder), Decisions(self.folder)
         self.ledger.manifest()  # refuses a later version
         self.overview = Overview(self.ledger, self._row)
+        self._opened: WeakKeyDictionary[Photo, tuple[str, Options]] = WeakKeyDictionary()
+        self._last_mend: Segmented | None = None  # until its files are written
 
     def listing(self, wanted: Filter | None = None, after: str = "", limit: int = 100) -> dict[str, Any]:
-        """A page of records, those that need a look first, and the counts of the whole folder."""
+        """A page of records, those that need review first, and the counts of the whole folder."""
         snapshot = self.overview.snapshot()
         rows, total, following = snapshot.page(wanted or Filter(), after, limit)
         found = filter(None, (self._find(row.id) for row in rows))
@@ -107,6 +110,7 @@ class ReviewFolder:
         options, packed = options_of(self.folder, entry), self.packed(entry, decision)
         result = segment(read_photo(content), expect=options.expect, method=options.method, model=options.models)
         result = as_published(unpack_onto(packed, result) if packed else result, options, decision)
+        self._opened[result.photo] = entry.digest, options
         return Opened(result, options.expect, _version(entry, decision))
 
     def mend(self, key: str, result: Segmentation, version: str) -> None:
@@ -120,6 +124,8 @@ class ReviewFolder:
             return replace(old, verdict=MENDED, pinned=self.decisions.pin(key, packed), mended=True)
 
         self._change(key, version, change)
+        if result.feature_maps and (origin := self._opened.get(result.photo)):
+            self._last_mend = Segmented(result, *origin)
 
     def revert(self, key: str, version: str) -> None:
         """Go back from a mend to the network's result, without a verdict."""
@@ -140,7 +146,9 @@ class ReviewFolder:
             with self.folder.claimed(briefly=True):
                 if (roster := Roster.load(self.folder)) is None:
                     return ["verdicts are stored, and the files get them when dresscut cut runs there again"]
-                files, arrears = SharedFiles(self.ledger, [RESULTS, SHEET], report), catch_up(self.ledger, report)
+                known, self._last_mend = self._last_mend, None
+                files = SharedFiles(self.ledger, [RESULTS, SHEET], report)
+                arrears = catch_up(self.ledger, report, known)
                 if shared:
                     conclusion = Conclusion(self.ledger, files, os.path.basename(self.folder.place), notes.append)
                     conclusion.write(roster, arrears)
