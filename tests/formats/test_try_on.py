@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from shop_scenes import TAUGHT, figure, middle, read_figure, save, stand_in
+from shop_scenes import PAINT, TAUGHT, figure, middle, read_figure, save, stand_in
 
 from dresscut.batch import Options, cut
 from dresscut.formats.parsing import atr_map, lip_map
@@ -64,6 +64,24 @@ def test_repaint_masks_spare_face_hands_feet_and_other_people(region, rename, re
     mask = repaint_mask(result, region)
     assert {part for part, value in zip(PARTS, at_middles(mask), strict=True) if value} == repainted
     assert not mask[10:26, 50:70].any() and not mask[94:106, 28:36].any() and not mask[result.people[1].mask].any()
+
+
+@pytest.mark.parametrize(
+    ("skirt", "options", "whole"),
+    [("top", {}, True), ("skirt", {}, False), ("top", {"expect": "top"}, False), ("top", {"items": "skirt"}, False)],
+)
+def test_a_dress_that_is_read_as_a_top_and_a_skirt_is_repainted_whole(tmp_path, monkeypatch, skirt, options, whole):
+    read, picture = read_figure(figure()), figure()
+    picture[read.mask("skirt")] = PAINT[skirt]
+    stand_in(monkeypatch)
+    monkeypatch.setattr(
+        "dresscut.segmenter.by_network",
+        lambda photo, *_: Segmentation(photo, read.region_map, read.regions, read.poses),
+    )
+    cut(save(tmp_path / "a.png", picture), tmp_path, Options(["tryon-upper", "tryon-lower", "viton-hd"], **options))
+    upper, lower = (np.asarray(Image.open(tmp_path / f"a.tryon-{region}.png")) > 0 for region in ("upper", "lower"))
+    assert upper[middle("skirt")] == lower[middle("top")] == whole
+    assert ('"dress"' in (tmp_path / "viton-hd/test/vitonhd_test_tagged.json").read_text()) == whole
 
 
 @pytest.mark.parametrize("picture", [figure(), figure(3), figure()[:150]], ids=["tall", "wide", "half"])

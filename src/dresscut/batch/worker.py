@@ -193,7 +193,7 @@ class Worker:
         decision = decisions.get(job.id, digest)
         packed = decisions.packed(job.id, decision.pinned) if decision.pinned else None
         sitting = sit(photo, self.options, job.expect, job.stem, reference, packed, tidy=not decision.mended)
-        sitting = replace(sitting, copied=copied)
+        sitting = replace(sitting, copied=copied, mended=decision.mended)
         hidden = {"review": review.thumbnail(sitting), "result": pack(sitting.result)}
         made = {"review": [File(private_name(job.id, kind), data, ()) for kind, data in hidden.items()]}
         for format in self.options.formats:

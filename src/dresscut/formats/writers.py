@@ -16,6 +16,7 @@ from dresscut._util.files import portable_name
 from dresscut._util.model_files import ModelPaths
 from dresscut.formats import coco, cvat, label_studio, labelme, parsing, repaint, viton, yolo
 from dresscut.formats.cutouts import cut_piece
+from dresscut.formats.one_piece import join_dresses
 from dresscut.formats.publish import Look, published_file
 from dresscut.formats.review import Review, picture_reasons, review
 from dresscut.formats.selection import Piece, merge
@@ -32,6 +33,7 @@ class Sitting:
     stem: the outputs' path without label or extension. separator: what joins a label to it; None to do without.
     photo: the photo's path from the output folder. filtered: whether `pieces` leave anything out.
     copied: whether `photo` is of no use to other tools, as when EXIF turns it, so that they need an upright copy.
+    mended: whether a person has corrected the result.
     """
 
     result: Segmentation
@@ -45,6 +47,7 @@ class Sitting:
     paper_model: ModelPaths
     expect: str | None = None
     copied: bool = False
+    mended: bool = False
 
     @cached_property
     def pictures(self) -> list[tuple[bytes, list[str]]]:
@@ -67,6 +70,16 @@ class Sitting:
         """The garments of all pieces, in the result's order."""
         wanted = merge(self.pieces).garments
         return [garment for garment in self.result.garments if garment in wanted]
+
+    @cached_property
+    def try_on(self) -> tuple[Segmentation, Sequence[Garment]]:
+        """`result` and `garments` with `join_dresses`, unless the user has spoken of a top or a skirt."""
+        halves = {"top", "skirt"}
+        named = self.expect in halves or len(halves & {garment.label for garment in self.garments}) == 1
+        if named or self.mended or (joined := join_dresses(self.result, self.person or 0)) is self.result:
+            return self.result, self.garments
+        ids = {garment.ids for garment in self.garments}
+        return joined, [garment for garment in joined.garments if garment.ids in ids or garment.label == "dress"]
 
     @property
     def has_person(self) -> bool:
@@ -202,17 +215,19 @@ def _parse_map(folder: str, convert: Callable[[Segmentation, int | None], Any], 
 
 def _repaint(region: str, s: Sitting) -> Iterator[File]:
     shape = s.result.height, s.result.width
-    mask = repaint.repaint_mask(s.result, region, s.person or 0) if s.has_person else np.zeros(shape, bool)
+    mask = repaint.repaint_mask(s.try_on[0], region, s.person or 0) if s.has_person else np.zeros(shape, bool)
     yield File(s.name(f"tryon-{region}", ".png"), encode(mask), fixed=False)
 
 
 def _viton(s: Sitting) -> Iterator[File]:
-    for name, data in viton.viton_files(s.result, s.flat_stem, s.person or 0, s.garments).items():
+    result, garments = s.try_on
+    for name, data in viton.viton_files(result, s.flat_stem, s.person or 0, garments).items():
         yield File(f"viton-hd/test/{name}", data)
 
 
 def _viton_part(s: Sitting) -> viton.Entry:
-    return viton.viton_entry(s.result, s.flat_stem, s.person or 0, s.garments)
+    result, garments = s.try_on
+    return viton.viton_entry(result, s.flat_stem, s.person or 0, garments)
 
 
 def _viton_list(name: str, file: IO[bytes], parts: Parts, classes: Sequence[str]) -> None:
