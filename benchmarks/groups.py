@@ -31,12 +31,12 @@ def compose(people, backdrop, rng):
         cuts.append((rgb, labels, left, HEIGHT - len(labels) - int(rng.integers(10, 60))))
         right = left + labels.shape[1]
     scene = cv2.resize(backdrop, (right + 40, HEIGHT), interpolation=cv2.INTER_CUBIC)
-    classes, owners = np.zeros((2, *scene.shape[:2]), np.uint8)
+    classes, instances = np.zeros((2, *scene.shape[:2]), np.uint8)
     for index in rng.permutation(len(cuts)):
         rgb, labels, x, y = cuts[index]
         box, body = np.s_[y : y + len(labels), x : x + labels.shape[1]], labels > 0
-        scene[box][body], classes[box][body], owners[box][body] = rgb[body], labels[body], index + 1
-    return scene, classes, owners
+        scene[box][body], classes[box][body], instances[box][body] = rgb[body], labels[body], index + 1
+    return scene, classes, instances
 
 
 def measure(people, backdrops, scenes, segment=dresscut.segment):
@@ -45,20 +45,20 @@ def measure(people, backdrops, scenes, segment=dresscut.segment):
     dressed = [example for example in people if example.subject == "dress"]
     others = [example for example in people if example.subject == "no-dress"]
     alone = {e.id: iou(segment(e.image).mask("dress"), e.truth("dress")) for e in dressed[:scenes]}
-    counted, owned, whole, dresses = [], [], [], []
+    counted, assigned, whole, dresses = [], [], [], []
     for number in range(scenes):
         wearer = dressed[number % len(dressed)]
         group = list(rng.permutation([wearer, *rng.choice(others, 1 + number % 4, replace=False)]))
-        scene, classes, owners = compose(group, read_photo(rng.choice(backdrops).image).rgb, rng)
+        scene, classes, instances = compose(group, read_photo(rng.choice(backdrops).image).rgb, rng)
         result = segment(scene)
 
-        def owner(mask, owners=owners):
-            return int(np.bincount(owners[mask], minlength=2)[1:].argmax()) + 1
+        def instance_of(mask, instances=instances):
+            return int(np.bincount(instances[mask], minlength=2)[1:].argmax()) + 1
 
-        matches = [owner(person.mask) for person in result.people]
-        right = [g.person is not None and matches[g.person] == owner(g.mask) for g in result.garments]
+        matches = [instance_of(person.mask) for person in result.people]
+        right = [g.person is not None and matches[g.person] == instance_of(g.mask) for g in result.garments]
         counted.append(sorted(matches) == list(range(1, len(group) + 1)))
-        owned += right
+        assigned += right
         whole.append(counted[-1] and all(right))
         theirs = [g for g in result.garments if g.person is not None and matches[g.person] == group.index(wearer) + 1]
         found = result.mask([g for g in theirs if g.label == "dress"]) & (classes != IGNORE)
@@ -66,7 +66,7 @@ def measure(people, backdrops, scenes, segment=dresscut.segment):
     in_group, on_own = np.mean(dresses, axis=0)
     return {
         "people counted right": np.mean(counted),
-        "garments with the right person": np.mean(owned),
+        "garments with the right person": np.mean(assigned),
         "scenes with both": np.mean(whole),
         "dress IoU in the group": in_group,
         "dress IoU alone": on_own,

@@ -1,4 +1,4 @@
-"""Results that are drawn box by box, for the tests of fill, subjects and verdicts."""
+"""Results that are drawn box by box, for the tests of fill, foregrounds and verdicts."""
 
 import numpy as np
 

@@ -58,7 +58,7 @@ def test_a_bad_look_is_refused(options):
         Look(**options)
 
 
-def subject(box, shape=(600, 400)):
+def block(box, shape=(600, 400)):
     rgba = np.zeros((*shape, 4), np.uint8)
     rgba[box[1] : box[3], box[0] : box[2]] = (200, 30, 40, 255)
     return rgba
@@ -69,7 +69,7 @@ def drawn_box(picture):
 
 
 def test_a_small_photo_is_enlarged_only_as_far_as_it_can_bear():
-    rgba, look = subject((100, 100, 300, 500)), PRESETS["marketplace"]
+    rgba, look = block((100, 100, 300, 500)), PRESETS["marketplace"]
     assert drawn_box(picture := publish(rgba, look)) == (203, 53, 503, 653) and picture.size == (706, 706)
     exact = publish(rgba, replace(look, listing=False))
     assert drawn_box(exact) == (650, 500, 950, 1100) and exact.size == (1600, 1600)
@@ -93,16 +93,16 @@ def test_a_small_photo_is_enlarged_only_as_far_as_it_can_bear():
     ],
 )
 def test_a_listings_cuts_lie_on_its_edges(box, canvas, size, placed):
-    picture = publish(subject(box), replace(PRESETS["marketplace"], canvas=canvas))
+    picture = publish(block(box), replace(PRESETS["marketplace"], canvas=canvas))
     assert (picture.size, drawn_box(picture)) == (size, placed)
 
 
 def test_a_sliver_does_not_hang_from_the_edge_of_an_empty_canvas():
-    rgba, look = subject((30, 0, 370, 100)), replace(PRESETS["marketplace"], canvas=(400, 400))
+    rgba, look = block((30, 0, 370, 100)), replace(PRESETS["marketplace"], canvas=(400, 400))
     assert drawn_box(publish(rgba, look)) == (30, 150, 370, 250) and lay_out(rgba, look)[1].awkward
 
 
-def test_a_subject_that_only_touches_the_frame_keeps_its_margin():
+def test_a_cut_out_that_only_touches_the_frame_keeps_its_margin():
     rgba = np.zeros((401, 401, 4), np.uint8)
     cv2.circle(rgba, (200, 200), 200, (200, 30, 40, 255), -1)
     assert drawn_box(publish(rgba, replace(PRESETS["marketplace"], canvas=(400, 400))))[:2] == (30, 30)
@@ -110,7 +110,7 @@ def test_a_subject_that_only_touches_the_frame_keeps_its_margin():
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(*[st.tuples(st.integers(1, 900), st.integers(1, 900))] * 2, st.lists(st.integers(0, 2), min_size=4, max_size=4))
-def test_a_subject_leaves_its_canvas_only_at_a_cut_and_no_cut_floats_unnoticed(extent, canvas, lengths):
+def test_a_cut_out_leaves_its_canvas_only_at_a_cut_and_no_cut_floats_unnoticed(extent, canvas, lengths):
     cuts = (lengths[0], lengths[1]), (lengths[2], lengths[3])
     layout = on_canvas(extent, canvas, 0.075, cuts, 1.5, shrinks=True)
     assert max(np.divide(layout.fitted, layout.size)) > 0.5 or not any(lengths)
@@ -123,9 +123,9 @@ def test_a_subject_leaves_its_canvas_only_at_a_cut_and_no_cut_floats_unnoticed(e
 @pytest.mark.parametrize("background", ["white", None])
 def test_a_shadow_lies_under_the_feet_unless_the_frame_cuts_them(background):
     look = Look(background, shadow=True)
-    plain, shaded = (np.asarray(publish(subject((150, 100, 250, 500)), replace(look, shadow=on)), int) for on in (0, 1))
+    plain, shaded = (np.asarray(publish(block((150, 100, 250, 500)), replace(look, shadow=on)), int) for on in (0, 1))
     darker = np.abs(plain - shaded).max(axis=2)
     assert darker[501, 200] > 40 > darker[510, 200] and not darker[:480].any() and not darker[520:].any()
     assert not darker[100:500, 150:250].any()
-    cut = subject((150, 100, 250, 600))
+    cut = block((150, 100, 250, 600))
     assert publish(cut, look) == publish(cut, replace(look, shadow=False))

@@ -81,7 +81,11 @@ def test_a_mend_reaches_every_format_and_no_other_photo(review, seen):
 
 def test_a_mend_is_written_without_segmenting_again_and_gives_the_same_files(tmp_path, monkeypatch):
     def files(reopened):
-        cut(Path(__file__).parents[2] / "examples/officer.jpg", out := tmp_path / str(reopened), Options(["cutout", "lip"]))
+        cut(
+            Path(__file__).parents[2] / "examples/officer.jpg",
+            out := tmp_path / str(reopened),
+            Options(["cutout", "lip"]),
+        )
         opened = (review := ReviewFolder(out)).open(key := review.listing()["records"][0]["key"])
         stroke = Stroke([(250, 500)], 20, add=False)
         review.mend(key, correct(opened.result, opened.result.garments[0], stroke), opened.version)

@@ -122,7 +122,7 @@ def test_many_photos_come_as_one_archive_even_from_a_service_that_keeps_few(page
     drawn(page)
     page.keyboard.press("e")
     page.mouse.click(*spot(page, 80, 100))
-    page.select_option("#subject", "each")
+    page.select_option("#content", "each")
     archive = zipfile.ZipFile(io.BytesIO(downloaded(page, page.locator("#download-all").click)[1]))
     assert archive.namelist() == ["_b_outfit.top.png", "_b_outfit.pants.png", "é.dress.png", "É.dress-2.png"]
     middles = [Image.open(archive.open(name)).getpixel((80, 100)) for name in archive.namelist()[2:]]

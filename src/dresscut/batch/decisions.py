@@ -43,7 +43,7 @@ class Decision:
     revision: int = 0
 
     def verdict_on(self, entry: Entry) -> str:
-        """A photo that has failed since it was accepted needs another look."""
+        """A photo that has failed since it was accepted needs review again."""
         return "" if entry.record["status"] == "failed" and self.verdict != REJECTED else self.verdict
 
     def withholds(self, formats: Container[str]) -> list[str]:

@@ -31,7 +31,7 @@ class Look:
     listing: show the wearer or the lone garment unless items are named, with the frame's cuts on the picture's edges.
         With `crop`, a photo that falls short of the canvas gets a smaller one of the same shape.
     fill: paint in the cloth that hair, a hand or a bag hides.
-    shadow: add a soft shadow where the subject meets the floor.
+    shadow: add a soft shadow where the cut-out meets the floor.
     enlarge: the most by which a photo is enlarged to reach the canvas.
     """
 
@@ -94,7 +94,7 @@ def lay_out(rgba: np.ndarray, look: Look) -> tuple[Box, Layout]:
 def publish(cutout: Image.Image | np.ndarray, look: Look) -> Image.Image:
     """An RGBA cut-out in a look: RGB if that has a background, otherwise RGBA.
 
-    The look's `fill`, and the subject that its `listing` chooses, are settled earlier, when the cut-out is made.
+    The look's `fill`, and what its `listing` shows, are settled earlier, when the cut-out is made.
     """
     whole, colour = np.asarray(cutout), look.colour()
     box, (size, fitted, corner, *_) = lay_out(whole, look)
@@ -134,13 +134,13 @@ def _flattened(picture: Image.Image, colour: tuple[int, ...]) -> Image.Image:
 
 
 def _stands(rgba: np.ndarray) -> bool:
-    """Whether there is a subject, and it ends above the photo's lower edge."""
+    """Whether a cut-out shows anything, and that ends above the photo's lower edge."""
     box = mask_box(solid := _solid(rgba))
     return box is not None and not frame_cuts(solid, box)[1][1]
 
 
 def _floor(picture: Image.Image) -> Image.Image:
-    """A clear RGBA picture with the shadow of another's subject."""
+    """A clear RGBA picture with the shadow of what another shows."""
     floor, alpha = Image.new("RGBA", picture.size), np.asarray(picture.getchannel("A"))
     if box := mask_box(alpha > _FAINT):
         opacity, border = shadow.contact_shadow(alpha[box_slices(box)])

@@ -31,7 +31,7 @@ REASONS = {
     FAILED: Reason(1.0, "The photo could not be read or cut"),
     NOTHING: Reason(1.0, "The photo does not show what was asked for"),
     "outline": Reason(0.4, "The outline is likely to be wrong in places"),
-    "in-pieces": Reason(0.35, "The subject has come apart"),
+    "in-pieces": Reason(0.35, "The wearer or the garment has come apart"),
     "gap": Reason(0.3, "Hair, a hand or a bag has left a gap"),
     "covered": Reason(0.3, "Other clothes cover a part of the garment"),
     "several-people": Reason(0.2, "The photo shows more than one person"),
@@ -43,12 +43,12 @@ REASONS = {
 """The gravest first."""
 
 LEAST_QUALITY, LEAST_WEARER_QUALITY = 0.94, 0.97
-LEAST_SIDE = 250  # pixels of a subject that has no canvas to fill
+LEAST_SIDE = 250  # pixels of a cut-out that has no canvas to fill
 
 _LEAST_SCORE, _LEAST_EXPECTED_SCORE = 0.6, 0.15
 _MINOR = 0.1  # a piece or a garment below this share of the largest one's area does not decide the verdict
 _RIVAL = 0.3  # a person above this share of the first one's area may be the one that was meant
-_LOOSE, _GAP, _FILLED, _COVERED = 0.004, 0.006, 0.03, 0.08  # shares of the subject's area that show
+_LOOSE, _GAP, _FILLED, _COVERED = 0.004, 0.006, 0.03, 0.08  # shares of the cut-out's area that show
 _LOWER = {"skirt", "pants"}
 _HIPS = [JOINTS.index("right_hip"), JOINTS.index("left_hip")]
 _GRID = 500  # cells along the photo's longer side

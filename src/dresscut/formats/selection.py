@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dresscut.formats.subjects import Subject, listing_subject, on_sale
+from dresscut.formats.foreground import Foreground, listing_foreground, on_sale
 from dresscut.names import CLOTHES, NOT_GARMENTS
 from dresscut.result import Garment, Item, Segmentation
 
@@ -55,15 +55,15 @@ def choose(
     if person is not None and person >= len(result.people):
         return []
     if listing and not items:
-        subject = listing_subject(result, person, expect, tidy)
-        return [_subject_piece(LISTING, subject)] if subject else []
+        foreground = listing_foreground(result, person, expect, tidy)
+        return [_foreground_piece(LISTING, foreground)] if foreground else []
     garments = [garment for garment in result.garments if person in (None, garment.person)]
     names = [expect or "garments" if item == EXPECTED else item for item in items if isinstance(item, str)]
     largest = max((g for g in garments if g.label == expect), key=lambda g: g.area, default=None)
     pieces = []
     for garment in garments:
         if EXPECTED in items and garment is largest:
-            pieces.append(_subject_piece(garment.label, on_sale(result, garment, tidy)))
+            pieces.append(_foreground_piece(garment.label, on_sale(result, garment, tidy)))
         elif not items or garment.label in items or garment in items:
             pieces.append(_piece(garment.label, [garment], garment))
     for name in dict.fromkeys(names):
@@ -88,5 +88,5 @@ def _piece(label: str, garments: Sequence[Garment], item: Item, person: int | No
     return Piece(label, tuple(garments), (methodcaller("mask", item, person),), worn=item == "person")
 
 
-def _subject_piece(label: str, subject: Subject) -> Piece:
-    return Piece(label, subject.garments, (subject.mask,), subject.worn)
+def _foreground_piece(label: str, foreground: Foreground) -> Piece:
+    return Piece(label, foreground.garments, (foreground.mask,), foreground.worn)

@@ -1,4 +1,4 @@
-"""The soft shadow where a subject meets the floor."""
+"""The soft shadow where a cut-out meets the floor."""
 
 import cv2
 import numpy as np
@@ -7,15 +7,15 @@ from PIL import Image
 from dresscut._image.resample import shrink
 
 REACH = 0.04
-"""How far the shadow may pass the subject, as a share of that one's longer side."""
+"""How far the shadow may pass the cut-out, as a share of that one's longer side."""
 
-_GRID = 400  # the subject's longer side, in the cells in which the shadow is drawn
+_GRID = 400  # the cut-out's longer side, in the cells in which the shadow is drawn
 _STEP = 0.07  # of that side: a sole this far above the lowest one is still on the floor, further back
 _LAYERS = ((0.5, 3.0, 1.3), (0.24, 6.0, 3.5))  # the contact and its penumbra: opacity, and blur along x and y in cells
 
 
 def contact_shadow(alpha: np.ndarray) -> tuple[Image.Image, int]:
-    """The opacity of the shadow of a subject's uint8 alpha, and by how many pixels it is larger on each side."""
+    """The opacity of the shadow of a cut-out's uint8 alpha, and by how many pixels it is larger on each side."""
     border = round(REACH * max(alpha.shape))
     small = shrink(alpha, _GRID)
     cell, pad = max(small.shape) / _GRID, max(1, round(REACH * max(small.shape)))

@@ -1,4 +1,4 @@
-"""Making one whole subject of some regions: adding what belongs to them, and dropping what does not."""
+"""Making one whole foreground of some regions: adding what belongs to them, and dropping what does not."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from dresscut._util.boxes import Box, box_slices, grown, mask_box
 from dresscut.names import CLOTHES
 from dresscut.result import Garment, Segmentation, select
 
-# Areas are shares of the subject's, and lengths shares of that area's root.
+# Areas are shares of the foreground's, and lengths shares of that area's root.
 _PINHOLE, _LABEL, _HOLE, _PRINT = 0.002, 0.01, 0.04, 0.15
 _TRIMMING = 0.1
 _CRUMB, _SCRAP, _HALF = 0.002, 0.03, 0.2
@@ -39,7 +39,7 @@ class Tidier:
         self._size, self._own = self._area**0.5, histogram(self._rgb, self.mask)
 
     def crop(self) -> np.ndarray:
-        """The subject's mask inside the box. Where no step changed anything, it is the result's own."""
+        """The foreground's mask inside the box. Where no step changed anything, it is the result's own."""
         if self.mask.shape == self._whole.shape:
             return self.mask
         if not (changed := self.mask != self._start).any():
@@ -159,12 +159,12 @@ class Tidier:
         return bool(amid and np.mean(self._ids[part][hole] == 0) > 0.5)
 
     def _contact(self, part: Window, piece: np.ndarray) -> float:
-        """The share of a piece's rim that is the subject."""
+        """The share of a piece's rim that is the foreground."""
         rim = dilated(piece, 2) & ~piece
         return float(self.mask[part][rim].mean()) if rim.any() else 0.0
 
     def _likeness(self, part: Window, piece: np.ndarray) -> tuple[float, float]:
-        """From 0 to 1: how far a piece's colours are the subject's, and how far those of what else it could be."""
+        """From 0 to 1: how far a piece's colours are the foreground's, and how far those of what else it could be."""
         rivals = ~self.mask
         if not self.mask[part][piece].any():
             rivals = self._ids == np.bincount(self._ids[part][piece]).argmax()
@@ -173,5 +173,5 @@ class Tidier:
         return likeness(colours, self._own, other).mean(), likeness(colours, other, self._own).mean()
 
     def _of(self, kinds: Sequence[str]) -> np.ndarray:
-        """What is left out of the subject and has one of these classes."""
+        """What is left out of the foreground and has one of these classes."""
         return select(self._ids, [id for id, kind in enumerate(self._kinds) if kind in kinds]) & ~self.mask

@@ -19,7 +19,7 @@ def colour_bins(rgb: np.ndarray) -> np.ndarray:
     return (bins[..., 0] * _BINS[1] + bins[..., 1]) * _BINS[2] + bins[..., 2]
 
 
-def odds_table(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
+def log_ratios(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
     """For each bin, the log of how much commoner it is among the bins `inside` than among those `outside`."""
 
     def density(bins: np.ndarray) -> np.ndarray:
@@ -43,4 +43,4 @@ def torso_likeness(rgb: np.ndarray, centres: np.ndarray, side: float) -> np.ndar
     around = line(shoulders, hips + down, 6) & ~line(shoulders, hips + 2 * down, 2.8)
     bins = colour_bins(rgb)
     face = np.tile(bins[line(centres[HEAD], centres[NECK], 0.5)], 4)
-    return sigmoid(odds_table(bins[torso], np.append(bins[around], face)))
+    return sigmoid(log_ratios(bins[torso], np.append(bins[around], face)))

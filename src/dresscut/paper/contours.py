@@ -9,7 +9,7 @@ from scipy.special import logit
 from dresscut._util.numeric import sigmoid
 from dresscut.contour import Fit, step
 from dresscut.paper.boxes import BOTTOM, BOXES, Layout
-from dresscut.paper.colours import colour_bins, odds_table
+from dresscut.paper.colours import colour_bins, log_ratios
 from dresscut.paper.settings import Settings
 from dresscut.paper.skeleton import ANKLE, ELBOW, SHOULDER, WRIST, both_sides
 
@@ -73,7 +73,7 @@ def prior(
     gain = settings.map_prior * (_MAP * logit(np.clip(shares, 0.01, 0.97)) + _MARGIN * np.clip(decisions, -1.5, 1.5))
     if settings.colour_prior:
         bins = colour_bins(layout.rgb)
-        scene, head = (odds_table(bins[guess], bins[other]) for other in (~guess, layout.head))
+        scene, head = (log_ratios(bins[guess], bins[other]) for other in (~guess, layout.head))
         gain += settings.colour_prior * (_SCENE * scene + _HEAD * head + _OFFSET)[bins]
     return cv2.GaussianBlur(gain, (0, 0), 1)
 

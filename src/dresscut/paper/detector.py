@@ -13,13 +13,13 @@ from dresscut.paper.presence import portrait
 from dresscut.paper.skeleton import ANKLE, HEAD, PARENTS, PART, PERSON, both_sides
 
 OVERHANG = 1  # cells by which a part's centre may lie past the photo's edge
-POSE_WEIGHT = 2.0  # of the mixture's score in the odds of a person, against 1 for the template's
+POSE_WEIGHT = 2.0  # of the mixture's score in the logit of a person, against 1 for the template's
 _LEVELS_PER_OCTAVE = 10
 _COARSE = 3  # the first sweep takes every third level
 _TALLEST, _SHORTEST = 1.5, 0.25  # the person's height, as a share of the photo's
 _MOST_CELLS = 40_000  # on one level; this bounds time and memory for a panorama
 _MOST_ZOOM = 4  # a photo enlarged further has no detail left to find a person by
-_LENIENCE = 1.0  # added to the odds; raising it misses fewer people and takes more clutter for one
+_LENIENCE = 1.0  # added to the logit; raising it misses fewer people and takes more clutter for one
 _SMALL, _USUAL = 5.0, 187  # taken off per octave past a level this tall, as clutter offers more small false people
 _SURE = 8.0  # a person with this score ends the search for smaller ones
 _HEM_SLANT = 2  # cells by which the hem's two ends may differ in height

@@ -26,7 +26,7 @@ class Shown(NamedTuple):
 
 
 class Study:
-    """A lesson as one network sees it. Looks are kept, so that refitting on some of the lessons is quick.
+    """A lesson as one network sees it. Predictions are kept, so that refitting on some of the lessons is quick.
 
     `seen` is what `find_instances` gives for the photo, if that is at hand.
     """

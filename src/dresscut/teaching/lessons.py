@@ -38,9 +38,9 @@ def _side_by_side(folder: Path, wanted: str) -> Iterator[tuple[Any, Any]]:
         by_stem.setdefault((file.parent, file.stem), []).append(file)
     for file in files:
         named = (photo for stem in _photo_stems(file) for photo in by_stem.get((file.parent, stem), ()))
-        if owners := [photo for photo in named if photo != file]:
+        if candidates := [photo for photo in named if photo != file]:
             masks.setdefault(
-                min(owners, key=lambda photo: (len(photo.stem), photo.suffix.lower() == ".png")), []
+                min(candidates, key=lambda photo: (len(photo.stem), photo.suffix.lower() == ".png")), []
             ).append(file)
     taken = {mask for group in masks.values() for mask in group}
     for photo in (file for file in files if file not in taken):

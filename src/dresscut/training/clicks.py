@@ -156,13 +156,13 @@ def _rows(
 ) -> np.ndarray:
     """Some cells of a click. Those in doubt are drawn more often, and each weighs what it does to the IoU."""
     wanted = (cues.grid.pick(case.truth) == cues.question.click.add)[cues.movable]
-    chance = np.exp(-0.7 * values[:, 0]) if guess is None else 0.15 + np.exp(-np.abs(guess[cues.movable]) / 2)
-    chance = (chance * cues.grid.pick(case.known)[cues.movable]).astype(float) + 1e-12
-    chance /= chance.sum()
-    drawn = random.choice(len(chance), _CELLS_PER_CLICK, p=chance)
+    probability = np.exp(-0.7 * values[:, 0]) if guess is None else 0.15 + np.exp(-np.abs(guess[cues.movable]) / 2)
+    probability = (probability * cues.grid.pick(case.known)[cues.movable]).astype(float) + 1e-12
+    probability /= probability.sum()
+    drawn = random.choice(len(probability), _CELLS_PER_CLICK, p=probability)
     union = np.count_nonzero(case.truth | (case.result.region_map == case.region))
     # A small error counts for more than its share, or a click on a good mask would be learned from next to nothing.
-    weights = cues.grid.areas[cues.movable][drawn] / chance[drawn] / union / np.sqrt(1.05 - case.iou())
+    weights = cues.grid.areas[cues.movable][drawn] / probability[drawn] / union / np.sqrt(1.05 - case.iou())
     return np.column_stack([values[drawn], wanted[drawn], np.minimum(weights, 15)]).astype(np.float32)
 
 

@@ -34,7 +34,7 @@ class Trimmed(NamedTuple):
 
 
 def piece_of(upload: Upload, items: Sequence[str | Garment], person: int | None, look: Look) -> Piece:
-    """Some items as one piece. With none: a listing's subject, the expected class, or every garment."""
+    """Some items as one piece. With none: what a listing shows, the expected class, or every garment."""
     result, expect, mended = upload.result, upload.expect, upload.mended
     items = items or ([] if look.listing else [expect or "garments"])
     result.chosen([item for item in items if item != EXPECTED])  # these two name what is wrong with the request

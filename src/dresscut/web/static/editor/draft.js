@@ -41,12 +41,12 @@ export class Draft extends EventTarget {
    * The fields that ask for a cut-out of the picked "garment", of all "garments" or of the "person"; null if none.
    * "expected" is the picked garment too, but with its belt if it has the class that the photo is known to show.
    */
-  selection(subject) {
+  selection(content) {
     const { garment } = this;
     if (!garment) return null;
-    if (subject === "person") return { listing: true, person: garment.person };
-    if (subject === "expected" && garment.label === this.#prefer) return { item: ["expected"] };
-    return subject === "garments" ? { item: ["garments"] } : { garment: garment.id };
+    if (content === "person") return { listing: true, person: garment.person };
+    if (content === "expected" && garment.label === this.#prefer) return { item: ["expected"] };
+    return content === "garments" ? { item: ["garments"] } : { garment: garment.id };
   }
 
   restore({ edits, undone, picked, basis }) {

@@ -21,7 +21,7 @@ export class Editor {
   viewport = new Viewport();
   #draft = null;
   #fitted = null; // the draft whose size the viewport has
-  #subject = "garment";
+  #content = "garment";
   #look = {};
   #pending = new Map(); // edits that are under way, each with its draft
   #tools;
@@ -65,9 +65,9 @@ export class Editor {
     }
   }
 
-  /** What the result shows: a subject as for `Draft.selection`, and a look with the API's cut-out options. */
-  setOutput(subject, look) {
-    this.#subject = subject;
+  /** What the result shows: its content as for `Draft.selection`, and a look with the API's cut-out options. */
+  setOutput(content, look) {
+    this.#content = content;
     this.#look = look;
     this.#refresh();
   }
@@ -115,7 +115,7 @@ export class Editor {
     setEnabled($("redo"), draft?.undone.length);
     $("no-result").hidden = !draft?.record || Boolean(draft.garment);
     this.#garments.show(draft);
-    this.#tools.show(draft, this.#subject === "person" && Number.isInteger(draft?.garment?.person));
+    this.#tools.show(draft, this.#content === "person" && Number.isInteger(draft?.garment?.person));
     this.#showPictures();
   };
 
@@ -125,7 +125,7 @@ export class Editor {
     if (!draft?.record || this.#fitted !== draft) return this.#panes.map(({ layers }) => layers.set(null));
     const source = { draft, key: "photo", label: "Loading the photo", framed: false };
     photo.layers.set({ ...source, fetch: (view, signal) => draft.photo(view, signal) });
-    const chosen = draft.selection(this.#subject);
+    const chosen = draft.selection(this.#content);
     const framed = this.viewport.fitted && Boolean(this.#look.crop || this.#look.canvas);
     const fields = { ...this.#look, ...chosen, ...(framed ? {} : { crop: false, canvas: null }) };
     const key = `${draft.revision} ${JSON.stringify(fields)}`;
@@ -148,7 +148,7 @@ export class Editor {
     this.#pending.set(edit, draft);
     this.#tools.hover(this.#tools.cursor);
     try {
-      const changed = await working("Editing", draft.apply(edit, this.#subject === "person"));
+      const changed = await working("Editing", draft.apply(edit, this.#content === "person"));
       say(
         changed
           ? `Edit ${draft.edits.length}: ${deed(edit)}.`

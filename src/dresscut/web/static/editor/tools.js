@@ -73,9 +73,9 @@ export class Tools extends EventTarget {
     $("panes").dataset.tool = name;
     $("brush-options").hidden = !this.draws;
     $("new-options").hidden = name !== "new";
-    const subject = this.draws && this.#wearer ? "person" : (this.#draft?.garment?.label ?? "garment");
+    const target = this.draws && this.#wearer ? "person" : (this.#draft?.garment?.label ?? "garment");
     const follows = this.draws && $("follow").checked ? " Keep the dot on it: the ring may overlap its edge." : "";
-    $("hint").textContent = TOOLS[name].hint.replace("{}", () => subject) + follows;
+    $("hint").textContent = TOOLS[name].hint.replace("{}", () => target) + follows;
     this.#changed();
   }
 

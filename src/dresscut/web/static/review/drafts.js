@@ -5,11 +5,11 @@ import { Draft } from "../editor/draft.js";
 
 const shelf = ({ key, digest }) => `edits ${key} ${digest}`;
 
-/** The editor's subject and look for the options that a record was cut with. */
+/** The editor's content and look for the options that a record was cut with. */
 export function outputOf({ options: { items, look } }) {
   const group = ["person", "garments", "expected"].find((name) => items.includes(name));
-  const subject = look.listing && !items.length ? "person" : (group ?? "garment");
-  return [subject, { ...look, canvas: look.canvas?.join("x") ?? null }];
+  const content = look.listing && !items.length ? "person" : (group ?? "garment");
+  return [content, { ...look, canvas: look.canvas?.join("x") ?? null }];
 }
 
 export class Drafts extends EventTarget {

@@ -14,7 +14,7 @@ export class Batch extends EventTarget {
   current = null;
   /** The photo that is being cut for the first time. */
   cutting = null;
-  #subject = "garment";
+  #content = "garment";
   #taken = new WeakSet();
   #running = false;
   #timer = 0;
@@ -79,8 +79,8 @@ export class Batch extends EventTarget {
     return photos[photos.indexOf(this.current) + step];
   }
 
-  setSubject(subject) {
-    this.#subject = subject;
+  setContent(content) {
+    this.#content = content;
     this.#run();
   }
 
@@ -141,7 +141,7 @@ export class Batch extends EventTarget {
 
   #next(skipped) {
     const stale = (photo) =>
-      photo && !photo.error && !skipped.has(photo) && this.ready(photo) && !photo.hasSummary(this.#subject);
+      photo && !photo.error && !skipped.has(photo) && this.ready(photo) && !photo.hasSummary(this.#content);
     return [this.current, this.neighbour(1)].find(stale) ?? this.all.find(stale);
   }
 
@@ -153,7 +153,7 @@ export class Batch extends EventTarget {
       this.cutting = photo;
       this.#changed(photo);
       try {
-        await photo.summarise(this.#subject);
+        await photo.summarise(this.#content);
       } catch (error) {
         // One that has been cut before stays in the list, and the editor says what is wrong when it is opened.
         if (photo.summary || photo.draft.record || photo.draft.edits.length) skipped.add(photo);

@@ -32,24 +32,24 @@ async function picture(photo, selection, look, signal = null) {
   return { blob, name: fileName(photo, selection, blob) };
 }
 
-export async function downloadOne(photo, { subject, look }) {
+export async function downloadOne(photo, { content, look }) {
   say();
   try {
     await working("Making the file", photo.draft.load());
-    const selection = photo.draft.selection(subject);
+    const selection = photo.draft.selection(content);
     if (!selection) return say("There is nothing to download, since no garment was found.");
     const { blob, name } = await working("Making the file", picture(photo, selection, look));
     save(blob, name);
     photo.noteDownload();
     say(`Downloaded ${name}.`);
   } catch (error) {
-    fail(error, () => downloadOne(photo, { subject, look }));
+    fail(error, () => downloadOne(photo, { content, look }));
   }
 }
 
 let archiving = null;
 
-export async function downloadAll(batch, { subject, look }) {
+export async function downloadAll(batch, { content, look }) {
   archiving?.abort();
   const control = new AbortController();
   archiving = control;
@@ -61,7 +61,7 @@ export async function downloadAll(batch, { subject, look }) {
     const { draft } = photo;
     await draft.load();
     const each = draft.record.garments.map(({ id }) => ({ garment: id }));
-    for (const selection of subject === "each" || !each.length ? each : [draft.selection(subject)]) {
+    for (const selection of content === "each" || !each.length ? each : [draft.selection(content)]) {
       const { blob, name } = await picture(photo, selection, look, control.signal);
       if (!zip.fits(blob)) {
         save(zip.blob(), "dresscut.zip");
@@ -80,7 +80,7 @@ export async function downloadAll(batch, { subject, look }) {
       if (control.signal.aborted) return;
       // An archive that lacks a photo for a passing cause would be taken for whole.
       if (photo.draft.record || ![413, 422].includes(error.status)) {
-        return fail(new Error(`${photo.name}: ${error.message}`), () => downloadAll(batch, { subject, look }));
+        return fail(new Error(`${photo.name}: ${error.message}`), () => downloadAll(batch, { content, look }));
       }
       left.push(photo);
     }

@@ -12,7 +12,7 @@ const asText = (look) => ({ ...look, canvas: look.canvas?.join("x") ?? null });
 
 export class Output extends EventTarget {
   expect = null;
-  subject = "garment";
+  content = "garment";
   /** The API's cut-out options. */
   look = {};
   #presets = null;
@@ -50,7 +50,7 @@ export class Output extends EventTarget {
   #read(control) {
     if (!control.reportValidity()) return;
     if (control === $("expect")) this.expect = control.value || null;
-    else if (control === $("subject")) this.subject = control.value;
+    else if (control === $("content")) this.content = control.value;
     else if (control === $("preset")) this.#adopt(this.#presets[control.value] ?? this.look);
     else if (control === $("colour") || control.value === "colour")
       this.look = { ...this.look, background: $("colour").value };
@@ -62,15 +62,15 @@ export class Output extends EventTarget {
     if (this.look.type === "jpeg" && !this.look.background) {
       this.look = { ...this.look, ...(control.name === "background" ? { type: "png" } : { background: "white" }) }; // JPEG has no alpha
     }
-    const { expect, subject, look } = this;
+    const { expect, content, look } = this;
     this.#show();
-    localStorage.setItem("output", JSON.stringify({ expect, subject, look }));
+    localStorage.setItem("output", JSON.stringify({ expect, content, look }));
   }
 
   // As with `dresscut cut`, a listing shows the wearer, until something else is chosen.
   #adopt(look) {
-    if (look.listing) this.subject = "person";
-    else if (this.look.listing && this.subject === "person") this.subject = "garment";
+    if (look.listing) this.content = "person";
+    else if (this.look.listing && this.content === "person") this.content = "garment";
     this.look = look;
   }
 
@@ -87,7 +87,7 @@ export class Output extends EventTarget {
     form.elements.enlarge.parentElement.hidden = !this.look.canvas;
     form.elements.quality.parentElement.hidden = this.look.type === "png";
     $("expect").value = this.expect ?? "";
-    $("subject").value = this.subject;
+    $("content").value = this.content;
     const names = Object.keys(this.#presets);
     const preset = names.find((name) => JSON.stringify(this.#presets[name]) === JSON.stringify(this.look));
     setChoices(

@@ -48,8 +48,8 @@ function checkFile({ size, type }) {
 
 async function close(photos) {
   const mended = photos.filter((photo) => photo.mended);
-  const subject = mended.length === 1 ? `${mended[0].name} has` : `${counted(mended.length, "photo")} have`;
-  const warning = element("p", {}, `${subject} edits that you have not downloaded.`);
+  const which = mended.length === 1 ? `${mended[0].name} has` : `${counted(mended.length, "photo")} have`;
+  const warning = element("p", {}, `${which} edits that you have not downloaded.`);
   if (mended.length && !(await ask("Close and lose the edits?", "Close anyway", warning))) return;
   batch.close(photos);
   say();
@@ -65,9 +65,9 @@ service.addEventListener("options", () => {
 });
 let { expect } = output;
 output.addEventListener("change", () => {
-  editor.setOutput(output.subject, output.look);
+  editor.setOutput(output.content, output.look);
   verdict.show(shown, output);
-  batch.setSubject(output.subject);
+  batch.setContent(output.content);
   if (expect !== output.expect) batch.setExpected(output.expect);
   ({ expect } = output);
 });
@@ -86,8 +86,8 @@ addEventListener(
   (event) => batch.all.some((photo) => photo.mended && !photo.safe) && event.preventDefault(),
 );
 
-editor.setOutput(output.subject, output.look);
-batch.setSubject(output.subject);
+editor.setOutput(output.content, output.look);
+batch.setContent(output.content);
 const restored = batch.restore();
 acceptFiles(async (files) => {
   await restored;

@@ -71,14 +71,14 @@ export class Photo extends EventTarget {
     this.#saved.add("edits");
   }
 
-  hasSummary(subject) {
-    return this.summary?.of === this.#summaryOf(subject);
+  hasSummary(content) {
+    return this.summary?.of === this.#summaryOf(content);
   }
 
-  async summarise(subject) {
+  async summarise(content) {
     const { draft } = this;
     await draft.load();
-    const [of, selection] = [this.#summaryOf(subject), draft.selection(subject)];
+    const [of, selection] = [this.#summaryOf(content), draft.selection(content)];
     const caption = selection?.garment
       ? draft.garment.label
       : [...new Set(draft.record.garments.map(({ label }) => label))].join(", ");
@@ -101,8 +101,8 @@ export class Photo extends EventTarget {
     if (forGood) return storage.remove(this.key).catch(() => {});
   }
 
-  #summaryOf(subject) {
-    return `${subject === "each" ? "garment" : subject} ${this.draft.picked} ${this.#fingerprint}`;
+  #summaryOf(content) {
+    return `${content === "each" ? "garment" : content} ${this.draft.picked} ${this.#fingerprint}`;
   }
 
   async #upload(expect) {

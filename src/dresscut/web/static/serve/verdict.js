@@ -10,8 +10,8 @@ export class Verdict {
   #draft = null;
   #timer = 0;
 
-  show(draft, { subject, look }) {
-    const selection = draft?.selection(subject);
+  show(draft, { content, look }) {
+    const selection = draft?.selection(content);
     const body = selection ? { ...look, ...selection, edits: draft.edits } : null;
     const asked = JSON.stringify(body);
     if (draft === this.#draft && asked === this.#asked) return;

@@ -12,7 +12,7 @@ from dresscut.result import Garment, Segmentation
 _MINOR = 0.15  # beside the largest garment that nobody wears, one smaller than this share is a prop
 
 
-class Subject(NamedTuple):
+class Foreground(NamedTuple):
     """`crop` is the part of its mask inside `box`. `worn` if it includes the wearer."""
 
     garments: tuple[Garment, ...]
@@ -27,7 +27,7 @@ class Subject(NamedTuple):
         return mask
 
 
-def listing_subject(result: Segmentation, person: int | None, expect: str | None, tidy: bool) -> Subject | None:
+def listing_foreground(result: Segmentation, person: int | None, expect: str | None, tidy: bool) -> Foreground | None:
     """`person`, or the wearer of the expected garment, or the largest one; or else what nobody wears."""
     if person is None:
         if not (garments := [g for g in result.garments if g.label == expect] or result.garments):
@@ -43,15 +43,15 @@ def listing_subject(result: Segmentation, person: int | None, expect: str | None
         tidier.close_holes()
         tidier.drop_scraps()
         tidier.reach_frame()
-    return Subject(tuple(g for g in result.garments if g.person == person), box, tidier.crop(), worn=True)
+    return Foreground(tuple(g for g in result.garments if g.person == person), box, tidier.crop(), worn=True)
 
 
-def on_sale(result: Segmentation, garment: Garment, tidy: bool) -> Subject:
+def on_sale(result: Segmentation, garment: Garment, tidy: bool) -> Foreground:
     """A garment with its belt, ties and straps."""
     return _whole(result, [garment], tidy)
 
 
-def _whole(result: Segmentation, garments: Sequence[Garment], tidy: bool) -> Subject:
+def _whole(result: Segmentation, garments: Sequence[Garment], tidy: bool) -> Foreground:
     others = [g for g in result.garments if g.person == garments[0].person and g not in garments]
     box = _around(result, union_box(garment.box for garment in (*garments, *others)))
     tidier = Tidier(result, [garment.ids[0] for garment in garments], box)
@@ -64,7 +64,7 @@ def _whole(result: Segmentation, garments: Sequence[Garment], tidy: bool) -> Sub
         tidier.smooth_seams()
         tidier.drop_scraps()
         tidier.reach_frame()
-    return Subject((*garments, *belts), box, tidier.crop())
+    return Foreground((*garments, *belts), box, tidier.crop())
 
 
 def _around(result: Segmentation, box: Box) -> Box:
