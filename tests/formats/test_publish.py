@@ -7,11 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
+from shop_scenes import figure, read_figure
 
 from dresscut import DresscutError
 from dresscut._util.boxes import mask_box
 from dresscut.formats.layout import on_canvas
 from dresscut.formats.publish import PRESETS, Look, lay_out, publish, published_file
+from dresscut.formats.reduced import cut_out_for
+from dresscut.matte import cut_out_pixels
+from dresscut.photo import Photo
 
 TOP = np.zeros((203, 121, 4), np.uint8)
 TOP[36:90, 40:80] = (200, 30, 40, 255)
@@ -129,3 +133,12 @@ def test_a_shadow_lies_under_the_feet_unless_the_frame_cuts_them(background):
     assert not darker[100:500, 150:250].any()
     cut = block((150, 100, 250, 600))
     assert publish(cut, look) == publish(cut, replace(look, shadow=False))
+
+
+@pytest.mark.parametrize("rows", [None, 1200], ids=["whole", "cut"])
+def test_a_large_photos_listing_is_the_same_from_a_smaller_cut_out(rows):
+    result, look = read_figure(figure(scale=8)), replace(PRESETS["marketplace"], canvas=(300, 300))
+    photo, mask = Photo(result.photo.rgb[:rows]), result.mask("person")[:rows]
+    small, whole = cut_out_for(photo, mask, look), cut_out_pixels(photo, mask)
+    assert len(small) < len(whole) / 2 and lay_out(small, look)[1][3:] == lay_out(whole, look)[1][3:]
+    assert np.abs(np.asarray(publish(small, look), int) - publish(whole, look)).mean() < 2

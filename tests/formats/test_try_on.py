@@ -144,3 +144,11 @@ def test_every_pair_loads_and_repaints_where_its_garment_goes(tmp_path, monkeypa
         mask = np.asarray(Image.open(test / f"agnostic-mask/{person}_mask.png"))
         top, legs = (mask[parse == id].mean() > 128 for id in (5, 16))
         assert (top, legs) == (cloth != "skirt", cloth != "top")
+
+
+def test_a_large_photos_repaint_mask_is_that_of_every_pixel(monkeypatch):
+    result = read_figure(figure(2, scale=3))
+    exact = repaint_mask(result, "overall", 1)
+    monkeypatch.setattr("dresscut.formats.repaint._GRID", 400)
+    mask = repaint_mask(result, "overall", 1)
+    assert (mask != exact).sum() < 0.03 * exact.sum() and not mask[result.people[0].mask].any()

@@ -8,7 +8,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from dresscut._image.resample import shrink
+from dresscut._image.shapes import sampled
 from dresscut._image.sheet import caption_font, shorten
+from dresscut._util.boxes import box_slices, id_boxes
 
 _COLOURS = (
     *((0, 0, 0), (120, 80, 40), (250, 200, 160), (0, 130, 255), (255, 140, 0), (240, 30, 90), (150, 60, 220)),
@@ -30,22 +32,20 @@ def draw_regions(
 ) -> Image.Image:
     """A photo with some regions tinted and outlined. Each key is a region's id, its class's index and its caption."""
     if longest is not None and longest < max(regions.shape):
-        rgb = shrink(rgb, longest)
+        # Every few pixels of a large photo are plenty for a thumbnail.
+        rgb = shrink(sampled(rgb, 8 * longest), longest)
         regions = cv2.resize(regions, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    else:
-        rgb = rgb.copy()
-    entries = []
-    for region, index, caption in keys:
-        colour, mask = class_colour(index), (regions == region).view(np.uint8)
-        x, y, width, height = cv2.boundingRect(mask)
-        if width:
-            window, mask = rgb[y : y + height, x : x + width], mask[y : y + height, x : x + width]
+    entries = [(class_colour(index), caption) for _, index, caption in keys]
+    page = _with_legend(rgb, entries or [((255, 255, 255), "no garment")]) if legend else rgb.copy()
+    picture, boxes = page[: len(rgb), : rgb.shape[1]], id_boxes(regions, (region for region, *_ in keys))
+    for (region, *_), (colour, _) in zip(keys, entries, strict=True):
+        if box := boxes.get(region):
+            window, mask = picture[box_slices(box)], (regions[box_slices(box)] == region).view(np.uint8)
             tint = np.hstack([np.eye(3) * 0.55, np.array(colour)[:, None] * 0.45])
             cv2.copyTo(cv2.transform(window, tint), mask, window)
-            outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(x, y))
-            cv2.drawContours(rgb, outlines, -1, colour, max(1, round(max(regions.shape) / 700)))
-        entries.append((colour, caption))
-    return Image.fromarray(_with_legend(rgb, entries or [((255, 255, 255), "no garment")]) if legend else rgb)
+            outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=box[:2])
+            cv2.drawContours(picture, outlines, -1, colour, max(1, round(max(regions.shape) / 700)))
+    return Image.fromarray(page)
 
 
 def _with_legend(rgb: np.ndarray, entries: list[tuple[tuple[int, int, int], str]]) -> np.ndarray:

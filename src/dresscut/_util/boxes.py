@@ -20,6 +20,23 @@ def mask_box(mask: np.ndarray) -> Box | None:
     return (x, y, x + width, y + height) if width else None
 
 
+def id_boxes(plane: np.ndarray, ids: Iterable[int]) -> dict[int, Box]:
+    """The box of each id that has pixels in a map, read from the starts of its runs."""
+    width = plane.shape[1]
+    flat = plane.ravel()
+    starts = np.ones(flat.size, bool)
+    np.not_equal(flat[1:], flat[:-1], out=starts[1:])
+    starts[::width] = True
+    first = np.flatnonzero(starts)
+    last, values = np.append(first[1:], flat.size) - 1, flat[first]
+    boxes = {}
+    for n in ids:
+        if (runs := values == n).any():
+            rows, left = np.divmod(first[runs], width)
+            boxes[n] = (int(left.min()), int(rows[0]), int((last[runs] % width).max()) + 1, int(rows[-1]) + 1)
+    return boxes
+
+
 def union_box(boxes: Iterable[Box]) -> Box:
     """The smallest box around some boxes."""
     x0, y0, x1, y1 = zip(*boxes, strict=True)

@@ -80,10 +80,15 @@ PRESETS = {
 
 def lay_out(rgba: np.ndarray, look: Look) -> tuple[Box, Layout]:
     """The part of an RGBA cut-out that a look shows, and where on the picture that goes."""
-    box, cuts, margin = (0, 0, rgba.shape[1], rgba.shape[0]), UNCUT, 0.0
+    return lay_out_mask(_solid(rgba) if look.crop else rgba[..., 3].view(bool), look)
+
+
+def lay_out_mask(solid: np.ndarray, look: Look) -> tuple[Box, Layout]:
+    """`lay_out` for a bool mask. Without `crop`, only its shape counts."""
+    box, cuts, margin = (0, 0, solid.shape[1], solid.shape[0]), UNCUT, 0.0
     if look.crop:
         margin = max(look.margin / 100, shadow.REACH * look.shadow)
-        if tight := mask_box(solid := _solid(rgba)):
+        if tight := mask_box(solid):
             box, cuts = tight, frame_cuts(solid, tight) if look.listing else UNCUT
     extent = box[2] - box[0], box[3] - box[1]
     if look.canvas:

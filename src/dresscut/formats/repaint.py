@@ -5,9 +5,10 @@ import numpy as np
 
 from dresscut._util.boxes import box_slices, grown
 from dresscut.formats.body import body_parts, part_mask
+from dresscut.formats.reduced import sampled_result
 from dresscut.names import check_name
 from dresscut.network.skeleton import torso_length
-from dresscut.result import Segmentation
+from dresscut.result import Person, Segmentation
 
 _UPPER, _LOWER = {"top", "outerwear", "dress", "jumpsuit"}, {"skirt", "pants", "legwear", "belt", "dress", "jumpsuit"}
 CLOTHES = {"upper": _UPPER, "lower": _LOWER, "overall": _UPPER | _LOWER}
@@ -15,6 +16,7 @@ _SKIN = {"upper": {"arm", "neck", "torso"}, "lower": {"leg"}, "overall": {"arm",
 _KEPT = {"hair", "bag", "hat", "glasses", "scarf"}
 _SPARED = {"face", "glasses", "hand", "foot", "shoe"}
 _ROOM = 0.1  # for a looser garment, in torso lengths
+_GRID = 2048  # cells along the photo's longer side, twice what try-on models take
 
 
 def repaint_mask(result: Segmentation, region: str = "upper", person: int = 0) -> np.ndarray:
@@ -23,8 +25,22 @@ def repaint_mask(result: Segmentation, region: str = "upper", person: int = 0) -
     A dress or a jumpsuit is in all three. The face, hands and feet, and other people, are in none.
     """
     check_name(region, list(CLOTHES), "region")
-    parts, whole = body_parts(result, person), np.zeros(result.region_map.shape, np.uint8)
-    wearer = result.people[person]
+    result.mask([], person)  # says so if there is no such person
+    small, ids = sampled_result(result, _GRID), {*result.people[person].ids}
+    if (index := next((n for n, one in enumerate(small.people) if ids.issuperset(one.ids)), None)) is None:
+        return result.mask([])
+    mask = repaint_parts(body_parts(small, index), small.people[index], region)
+    if small is not result:
+        mask = cv2.resize(mask * np.uint8(255), (result.width, result.height))
+        mask = cv2.threshold(mask, 127, 1, cv2.THRESH_BINARY, mask)[1].view(bool)
+    for other in (*result.people[:person], *result.people[person + 1 :]):
+        mask[box_slices(other.box)] &= ~other.crop
+    return mask
+
+
+def repaint_parts(parts: np.ndarray, wearer: Person, region: str) -> np.ndarray:
+    """`repaint_mask` from the `body_parts` of a wearer who is alone."""
+    whole = np.zeros_like(parts)
     room, seam = min(2000, max(1, round(2 * _ROOM * torso_length(wearer.joints)))), max(whole.shape) // 250 | 1
     window = box_slices(grown(wearer.box, room // 2 + seam + 1, whole.shape))
     parts, mask = parts[window], whole[window]
@@ -42,7 +58,4 @@ def repaint_mask(result: Segmentation, region: str = "upper", person: int = 0) -
     mask &= ~part_mask(parts, _KEPT | others)
     mask |= cv2.dilate(target.view(np.uint8), np.ones((seam, seam), np.uint8)) > 0
     mask &= ~part_mask(parts, _SPARED)
-    for index, other in enumerate(result.people):
-        if index != person:
-            whole[box_slices(other.box)] &= ~other.crop
     return whole.view(bool)

@@ -21,10 +21,10 @@ from dresscut.formats.masks import binary_mask, chosen, palette_image
 from dresscut.formats.openpose import keypoints, pose_document, pose_drawing
 from dresscut.formats.parsing import VITON, parse_ids
 from dresscut.formats.publish import MOST_ENLARGED, Look, publish
-from dresscut.formats.repaint import CLOTHES, repaint_mask
-from dresscut.matte import cut_out_pixels
+from dresscut.formats.reduced import cut_out_for, moved_maps
+from dresscut.formats.repaint import CLOTHES, repaint_parts
 from dresscut.photo import Photo
-from dresscut.result import Garment, Pose, Segmentation
+from dresscut.result import Garment, Pose, Segmentation, select
 
 SIZE = (768, 1024)
 
@@ -69,15 +69,15 @@ def viton_files(
     if person >= len(result.people):
         return _named(cloth(garment), name) if garment else {}
     framed = _frame(result, person)
-    same = _person_files(framed)
+    same = _person_files(framed, parts := body_parts(framed))
     if garment is None:
-        return _named(same | _repaint_files(framed, "upper"), name)
+        return _named(same | _repaint_files(framed, parts, "upper"), name)
     files: dict[str, bytes] = {}
     own = _region(result, garment)
     for region in sorted(CLOTHES, key=lambda region: region != own):
         fitting = [other for other in result.garments if _region(result, other) == region]
         worn = garment if region == own else _largest(result, person, fitting) or garment
-        files |= _named(cloth(worn) | same | _repaint_files(framed, region), _sample(name, own, region))
+        files |= _named(cloth(worn) | same | _repaint_files(framed, parts, region), _sample(name, own, region))
     return files
 
 
@@ -138,7 +138,7 @@ def _kind(result: Segmentation, garment: Garment) -> str:
 
 def _cloth_files(result: Segmentation, garment: Garment) -> dict[str, bytes]:
     look = Look(crop=True, margin=5, canvas=SIZE, enlarge=MOST_ENLARGED)
-    cloth = publish(cut_out_pixels(result.photo, garment.mask), look)
+    cloth = publish(cut_out_for(result.photo, garment.mask, look), look)
     return {
         "cloth/{}.jpg": encode(publish(cloth, Look("white")), "jpeg", 95, result.photo.source_type),
         "cloth-mask/{}.jpg": encode(binary_mask(np.asarray(cloth)[..., 3] >= 128), "jpeg", 100),
@@ -164,12 +164,12 @@ def _frame(result: Segmentation, person: int) -> Segmentation:
     pose = Pose(joints, wearer.visible & ((joints >= 0) & (joints < size)).all(axis=1))
     regions = [region._replace(person=0) for region in result.regions]
     framed = Photo(rgb, source_type=result.photo.source_type)
-    return Segmentation(framed, ids * np.isin(ids, wearer.ids), regions, [pose], result.classes, parents=result.parents)
+    maps = moved_maps(result.feature_maps, scale, corner)
+    return Segmentation(framed, ids * select(ids, wearer.ids), regions, [pose], result.classes, maps, result.parents)
 
 
-def _person_files(framed: Segmentation) -> dict[str, bytes]:
-    parts, points = body_parts(framed), keypoints(framed.people[0])
-    ids = parse_ids(parts, VITON)
+def _person_files(framed: Segmentation, parts: np.ndarray) -> dict[str, bytes]:
+    ids, points = parse_ids(parts, VITON), keypoints(framed.people[0])
     bare = np.where(np.isin(ids, (5, 6, 7, 10)) | part_mask(parts, {"arm"}), np.uint8(0), ids)
     parse, pose = encode(palette_image(ids, _PALETTE)), json.dumps(pose_document(points)).encode()
     drawing = encode(pose_drawing(points, *SIZE))
@@ -185,9 +185,9 @@ def _person_files(framed: Segmentation) -> dict[str, bytes]:
     }
 
 
-def _repaint_files(framed: Segmentation, region: str) -> dict[str, bytes]:
+def _repaint_files(framed: Segmentation, parts: np.ndarray, region: str) -> dict[str, bytes]:
     """The mask has three channels, since CatVTON multiplies a photo by it as it is."""
-    mask = repaint_mask(framed, region)
+    mask = repaint_parts(parts, framed.people[0], region)
     grey = cv2.copyTo(np.full_like(framed.photo.rgb, 128), mask.view(np.uint8), framed.photo.rgb.copy())
     return {
         "agnostic-v3.2/{}.jpg": encode(grey, "jpeg", 95, framed.photo.source_type),

@@ -54,7 +54,7 @@ class Sitting:
         """The file of each piece's cut-out, and what is amiss with it."""
 
         def picture(piece: Piece) -> tuple[bytes, list[str]]:
-            cutout = cut_piece(self.result, piece, self.look)
+            cutout = cut_piece(self.result, piece, self.look, final=True)
             data = published_file(cutout.rgba, self.look, self.result.photo.source_type)
             return data, picture_reasons(self.result, piece, cutout, self.look)
 

@@ -50,7 +50,7 @@ class Work:
     def cutout(self, form: CutoutForm) -> Response:
         look, upload = form.look(self._settings.pixels), self.read(form)
         piece = pictures.piece_of(upload, listed_items(form.item, upload.result), form.person, look)
-        return pictures.finished(cut_piece(upload.result, piece, look).rgba, upload.result.photo, look)
+        return pictures.finished(cut_piece(upload.result, piece, look, final=True).rgba, upload.result.photo, look)
 
     def read(self, form: UploadForm) -> Upload:
         self._describer.check_classes(form.expect)
