@@ -30,7 +30,7 @@ _ITEMS = (
     " of the class of --expect or of the product, with its belt and ties). May be repeated."
 )
 _NAMES = "Of {folder}, {stem}, {id}, {group} and {n}, and at the end .{label} if you wish."
-_PRESETS = "marketplace: a listing as a 1600-pixel JPEG on white, 85% filled."
+_PRESETS = "marketplace: a listing as a JPEG of up to 1600 pixels on white, 85% filled."
 _LISTING = "One picture a photo: the wearer with all that they wear, or the lone garment."
 _BASE_URL = "Where the output folder will be served, for the copy of the list that is written there."
 _RAY = "Run on a Ray cluster: auto or HOST:PORT. With no address, RAY_ADDRESS or a private one on this machine."
