@@ -13,7 +13,7 @@ import numpy as np
 from dresscut._image.drawing import draw_regions
 from dresscut._image.encoding import encode
 from dresscut._image.feature_map import FeatureMap, closest_map
-from dresscut._util.boxes import Box, box_slices, union_box
+from dresscut._util.boxes import Box, box_slices, id_boxes, union_box
 from dresscut.attributes.cues import Figure
 from dresscut.attributes.model import LazyPrediction
 from dresscut.attributes.values import likeliest
@@ -126,7 +126,7 @@ class Segmentation:
         self.classes, self.parents = list(classes), dict(parents or {})
         self.height, self.width = region_map.shape
 
-        self._boxes = boxes = _region_boxes(region_map, len(regions))
+        self._boxes = boxes = id_boxes(region_map, range(1, len(regions) + 1))
         people = {}
         for index, pose in enumerate(poses):
             if ids := tuple(n for n in boxes if regions[n - 1].person == index):
@@ -286,21 +286,3 @@ def select(region_map: np.ndarray, ids: Iterable[int]) -> np.ndarray:
     table = np.zeros(np.iinfo(region_map.dtype).max + 1, np.uint8)
     table[ids] = 1
     return _look_up(table, region_map).view(bool)
-
-
-def _region_boxes(region_map: np.ndarray, count: int) -> dict[int, Box]:
-    """The box of each id that has pixels, read from the starts of the map's runs."""
-    width = region_map.shape[1]
-    flat = region_map.ravel()
-    starts = np.ones(flat.size, bool)
-    np.not_equal(flat[1:], flat[:-1], out=starts[1:])
-    starts[::width] = True
-    first = np.flatnonzero(starts)
-    last = np.append(first[1:], flat.size) - 1
-    ids = flat[first]
-    boxes = {}
-    for n in range(1, count + 1):
-        if (runs := ids == n).any():
-            rows, left = np.divmod(first[runs], width)
-            boxes[n] = (int(left.min()), int(rows[0]), int((last[runs] % width).max()) + 1, int(rows[-1]) + 1)
-    return boxes
