@@ -18,6 +18,7 @@ from starlette.staticfiles import StaticFiles
 from typer.testing import CliRunner
 from wardrobe import BLUE, GREEN, RED, draw, png, save
 
+from dresscut import Catalog
 from dresscut.batch import PRESETS, Options, cut_one
 from dresscut.cli import app
 from dresscut.web import Settings, create_app
@@ -329,6 +330,15 @@ def test_suggestions_appear_once_the_service_has_a_catalogue(page, server, catal
     expect(page.locator("#matches")).to_contain_text("<b>1</b>")
     page.keyboard.press("j")
     expect(page.locator("#products-note")).to_have_text("Nothing similar.")
+
+
+def test_a_long_title_can_be_read_whole(page, server, catalog):
+    title = "Red organic cotton top with a boat neck, three-quarter sleeves and mother-of-pearl buttons, petite"
+    Catalog(catalog).add(draw(top=RED), "red", title=title)
+    server.start(catalog=catalog)
+    visit(page, server, OUTFIT)
+    expect(shown := page.locator("#matches .title").first).to_have_text(title)
+    assert shown.evaluate("text => text.scrollWidth <= text.clientWidth && text.scrollHeight <= text.clientHeight")
 
 
 def test_products_can_be_searched_and_filtered(page, server, catalog):

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from dresscut._util.runs import run_starts
+
 Box = tuple[int, int, int, int]
 """x0, y0, x1, y1 in pixels of the upright photo, far edges excluded."""
 
@@ -24,10 +26,9 @@ def id_boxes(plane: np.ndarray, ids: Iterable[int]) -> dict[int, Box]:
     """The box of each id that has pixels in a map, read from the starts of its runs."""
     width = plane.shape[1]
     flat = plane.ravel()
-    starts = np.ones(flat.size, bool)
-    np.not_equal(flat[1:], flat[:-1], out=starts[1:])
-    starts[::width] = True
-    first = np.flatnonzero(starts)
+    # A run that starts with a row comes twice. The first of the two is empty, and is dropped.
+    first = np.sort(np.concatenate([run_starts(flat), np.arange(0, flat.size, width)]), kind="stable")
+    first = first[np.diff(first, append=flat.size) > 0]
     last, values = np.append(first[1:], flat.size) - 1, flat[first]
     boxes = {}
     for n in ids:

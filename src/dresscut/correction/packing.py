@@ -8,6 +8,7 @@ import numpy as np
 
 from dresscut._image.feature_map import FeatureMap
 from dresscut._util.archives import read_arrays
+from dresscut._util.runs import run_starts
 from dresscut.errors import DresscutError
 from dresscut.photo import PhotoSource, read_photo
 from dresscut.result import Pose, Region, Segmentation
@@ -77,5 +78,5 @@ def unpack_onto(data: bytes, fresh: Segmentation) -> Segmentation:
 def runs(region_map: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The id and the length of each run of a region map, row after row. `np.repeat` is the inverse."""
     flat = region_map.ravel()
-    starts = np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1]
+    starts = run_starts(flat)
     return flat[starts], np.diff(starts, append=flat.size).astype(np.uint32)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dresscut._image.drawing import class_colour
+from dresscut._util.runs import run_starts
 from dresscut.formats.masks import chosen
 from dresscut.names import NOT_GARMENTS
 from dresscut.result import Garment, Segmentation
@@ -53,7 +54,7 @@ def label_studio_config(classes: Sequence[str]) -> str:
 def brush_rle(mask: np.ndarray) -> list[int]:
     """A bool mask in Label Studio's own run-length code, which describes RGBA values row by row. It is not COCO's."""
     flat = mask.ravel()
-    bounds = 4 * np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [flat.size]])
+    bounds = 4 * np.append(run_starts(flat), flat.size)
     bounds = np.union1d(bounds, np.arange(0, bounds[-1], _LONGEST_RUN))
     # Every run is a repeat (1), with the widest length (11), then that length less one and the value: 27 bits.
     runs = 0b111 << 24 | (np.diff(bounds) - 1) << 8 | flat[bounds[:-1] // 4] * 255
