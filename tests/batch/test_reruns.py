@@ -75,6 +75,15 @@ def test_a_spare_is_updated_and_takes_the_name_once_that_is_free(seen):
     assert outputs(OUT) == outputs(Path("clean"))
 
 
+def test_an_edited_image_stays_in_yolos_lists(seen):
+    cut(save(IN / "a.png"), OUT, Options("yolo"))
+    retouch(OUT / "yolo/images/a.jpg")
+    assert cut(save(IN / "a.png", figure(2)), OUT, Options("yolo")).kept == {
+        "yolo/images/a.jpg": "yolo.new/images/a.jpg"
+    }
+    assert (OUT / "yolo/train-images.txt").read_text() == "./images/a.jpg\n"
+
+
 def test_an_edited_data_set_stays_usable(seen):
     options = Options("yolo")
     cut(save(IN / "a.png"), OUT, options)

@@ -183,8 +183,8 @@ def _coco_part(s: Sitting) -> dict[str, Any]:
 
 
 def _yolo_list(split: str, groups: Groups) -> str:
-    folder = "yolo/images/"
-    images = {key: [n.removeprefix(folder) for n in names if n.startswith(folder)] for key, names in groups.items()}
+    """An image in a spare folder stands for the edited one of its name."""
+    images = {key: [name.rpartition("/")[2] for name in names if "/images/" in name] for key, names in groups.items()}
     return yolo.image_list(images, split)
 
 
