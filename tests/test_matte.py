@@ -52,6 +52,57 @@ def test_a_thin_strap_and_a_white_garment_on_white_survive():
     assert ((white[..., 3] > 127) != mask).sum() <= 8
 
 
+def skirt(wall, cloth, hem):
+    """A photo of a skirt whose hem is of "tulle", of "lace" or in "shade"; its mask, and its true alpha."""
+    y, x = np.indices((260, 260))
+    mask, low = (abs(x - 130) < 30 + 0.3 * y) & (y > 30) & (y < 230), y > 170
+    gaps = {"tulle": 0.5 + 0.15 * np.sin(60 * (x - 130) / (y + 100)), "lace": np.hypot(x % 10 - 5, y % 10 - 5) < 3.3}
+    alpha = cv2.GaussianBlur(mask * (1.0 - low * gaps.get(hem, 0)), (0, 0), 0.6)[..., None]
+    light = (0.93 + 0.07 * np.sin(x / 7)) * np.where(low & (hem == "shade"), 0.6, 1)
+    return Photo(np.rint(alpha * light[..., None] * cloth + (1 - alpha) * wall).astype(np.uint8)), mask, alpha[..., 0]
+
+
+HEM = np.s_[178:224, 60:200]
+
+
+@pytest.mark.parametrize("hem", ["tulle", "lace"])
+@pytest.mark.parametrize(("wall", "cloth"), [((20, 170, 70), (235, 235, 235)), ((40, 110, 210), (25, 25, 25))])
+def test_sheer_cloth_is_partly_clear_and_loses_the_walls_colour(wall, cloth, hem):
+    photo, mask, alpha = skirt(wall, cloth, hem)
+    rgba = cut_out_pixels(photo, mask)
+    assert np.abs(rgba[..., 3] / 255 - alpha)[HEM].mean() < 0.5 * (1 - alpha[HEM]).mean()
+    tint = np.ptp(rgba[..., :3], axis=2) * (rgba[..., 3] / 255)
+    assert tint[HEM].mean() < 0.35 * np.ptp(photo.rgb, axis=2)[HEM].mean()
+
+
+@pytest.mark.parametrize("wall", [(20, 170, 70), (20, 20, 20), (128, 128, 128), (255, 255, 255)])
+def test_a_hem_in_shade_stays_opaque(wall):
+    photo, mask, _ = skirt(wall, (200, 200, 210), "shade")
+    assert cut_out_pixels(photo, mask)[..., 3][HEM].min() == 255
+
+
+@pytest.mark.parametrize(
+    ("wall", "panel"),
+    [((40, 110, 210), (70, 70, 140)), ((235, 170, 70), (150, 100, 55))],
+    ids=["navy before blue", "skin before orange"],
+)
+def test_what_is_only_of_the_walls_hue_stays_opaque(wall, panel):
+    photo, mask, _ = skirt(wall, (25, 25, 25), "shade")
+    photo.rgb[171:][mask[171:]] = panel
+    assert cut_out_pixels(photo, mask)[..., 3][HEM].min() == 255
+
+
+def test_loose_strands_past_the_mask_are_kept():
+    photo, mask, _ = skirt((40, 110, 210), (25, 25, 25), "shade")
+    strands = np.zeros(mask.shape, np.uint8)
+    for y in range(50, 150, 7):
+        cv2.line(strands, (x := round(157 + 0.3 * y), y), (x + 22, y + 22), 255, 1, cv2.LINE_AA)
+    photo.rgb[:] = photo.rgb + strands[..., None] / 255 * (25.0 - photo.rgb)
+    far = ~cv2.dilate(mask.view(np.uint8), np.ones((9, 9), np.uint8)).view(bool)
+    alpha = cut_out_pixels(photo, mask)[..., 3]
+    assert alpha[far & (strands > 150)].mean() > 90 and alpha[far & (strands == 0)].mean() < 1
+
+
 def test_a_files_own_transparency_and_colours_are_kept():
     _, alpha = disc(81, 81, 0.8)
     rgba = np.dstack([noise(81, 81), np.rint(255 * alpha).astype(np.uint8)])

@@ -12,6 +12,8 @@ from dresscut.network import refinement
 from dresscut.network.framing import PATCH, crop_box, grid_size
 from dresscut.network.plain import product_probability
 
+UNREFINED = replace(refinement.TUNING, refiner=0, steps=0)
+
 
 def scene(side):
     """A red top on a blue skirt with a saw-tooth hem, and the blur of it that a network would give."""
@@ -34,9 +36,49 @@ def painted(rgb, planes, tuning=refinement.TUNING):
 @pytest.mark.parametrize("side", [600, 2600], ids=["at once", "in tiles"])
 def test_the_contour_moves_a_blurred_edge_onto_the_true_one(side):
     rgb, truth, planes = scene(side)
-    before, after = painted(rgb, planes, replace(refinement.TUNING, steps=0)), painted(rgb, planes)
+    before, after = painted(rgb, planes, UNREFINED), painted(rgb, planes)
     assert (after != truth).sum() < 0.3 * (before != truth).sum()
     assert min(iou(after == n, truth == n) for n in (1, 2)) > 0.98
+
+
+def dress_before(behind, cloth=(30, 50, 150)):
+    """A dress that fills the lower part of a picture, and the network's planes for it."""
+    truth = np.zeros((400, 240), bool)
+    truth[120:380, 50:190] = True
+    plane = 0.002 + 0.996 * cv2.GaussianBlur(truth[1::3, 1::3].astype(np.float32), (0, 0), 1)
+    return np.where(truth[..., None], cloth, behind).astype(np.uint8), plane
+
+
+@pytest.mark.parametrize("behind", [(250, 250, 250), (205, 155, 125)], ids=["a wall", "skin"])
+def test_a_strap_that_the_network_barely_saw_comes_back(behind):
+    rgb, dress = dress_before(behind)
+    rgb[65:120, 80:84] = rgb[200, 100]
+    dress[22:40, 26:29] = np.maximum(dress[22:40, 26:29], 0.05)
+    skin = (1 - dress) * (0.99 if behind[2] < 200 else 0.001)
+    planes = {0: 1 - dress - skin, 1: dress, 3: skin}
+    strap = np.s_[70:115, 80:84]
+    assert (painted(rgb, planes)[strap] == 1).mean() > 0.8
+    assert not (painted(rgb, planes)[:110, 90:] == 1).any()
+    assert (painted(rgb, planes, replace(refinement.TUNING, refiner=0))[strap] == 1).mean() < 0.8
+
+
+def test_a_pole_of_another_colour_stays_out():
+    rgb, dress = dress_before((250, 250, 250))
+    rgb[20:120, 116:124] = (120, 90, 60)
+    assert not painted(rgb, {0: 1 - dress, 1: dress})[:114].any()
+
+
+def test_a_black_panel_before_a_black_wall_is_kept():
+    rgb, dress = dress_before((14, 14, 16), cloth=(235, 235, 230))
+    rgb[200:280, 50:100] = (18, 18, 18)
+    dress[67:93, :33] *= 0.8
+    assert (painted(rgb, {0: 1 - dress, 1: dress})[200:280, 54:100] == 0).sum() < 10
+
+
+def test_a_hole_in_plain_cloth_is_closed():
+    rgb, dress = dress_before((250, 250, 250))
+    dress[70:78, 36:44] = 0.15
+    assert painted(rgb, {0: 1 - dress, 1: dress})[130:370, 60:180].all()
 
 
 def test_garments_leave_no_gap_between_them():
@@ -47,7 +89,7 @@ def test_garments_leave_no_gap_between_them():
 def test_without_contrast_the_network_decides():
     rgb, _, planes = scene(600)
     white = np.full_like(rgb, 250)
-    assert iou(painted(white, planes) > 0, painted(white, planes, replace(refinement.TUNING, steps=0)) > 0) > 0.98
+    assert iou(painted(white, planes) > 0, painted(white, planes, UNREFINED) > 0) > 0.98
 
 
 @given(st.integers(1, 20000), st.integers(1, 20000))

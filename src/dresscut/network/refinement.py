@@ -1,8 +1,9 @@
 """From the network's coarse probabilities to exact edges at the photo's resolution.
 
-An instance's outline and each of its garments is a contour. The outline decides what is background, and inside it the
-highest field wins, so garments neither overlap nor leave gaps. A large photo is settled at a working size, and then
-only the tiles that an edge crosses are settled again at full size.
+The refiner redraws each large garment, which brings back what the network's grid lost. Then an instance's outline and
+each of its garments is a contour. The outline decides what is background, and inside it the highest field wins, so
+garments neither overlap nor leave gaps. A large photo is settled at a working size, and then only the tiles that an
+edge crosses are settled again at full size.
 """
 
 import math
@@ -17,20 +18,32 @@ import numpy as np
 from dresscut import contour
 from dresscut._image.resample import regrid, shrink
 from dresscut._util.boxes import Box, box_slices, grown, mask_box, moved
+from dresscut.refiner.session import refine
 
 WORKING_SIDE = 1000
 TILE = 192
 CRUMB = 0.004  # of a garment's largest piece
 OUTLINE = 0  # the id of the instance as a whole, where a region map has background
 _PLAY = 3  # working pixels by which an edge may still move at full size
+_LARGE = 0.02  # of the instance's box
+_MARGIN = 12  # working pixels that the refiner sees around a garment
+_RISE = 0.25  # of its width: how much further above it straps are looked for
+_SAY = 3.0  # the most that the network's logits count beside the refiner's, so that a sure strap outweighs them
+_FLAT = 7  # grey levels that are no edge
+_GAIN = 1.4  # of redrawn logits; raising it leaves the contour less to decide
 _FAR = -40.0  # a field's value outside its box
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """The contour's weights; see `contour.step`. `window` is a share of the instance's longer side."""
+    """The contour's weights; see `contour.step`. `window` is a share of the instance's longer side.
 
-    steps: int = 2
+    `refiner` is the share of a large garment's logits that are the refiner's and not the network's. Raising it brings
+    back more straps, and more scraps of a busy background.
+    """
+
+    refiner: float = 0.6
+    steps: int = 1
     prior: float = 1.0
     weight: float = 0.7
     limit: float = 10.0
@@ -72,6 +85,8 @@ def paint(
     target, small = region_map[box_slices(box)], shrink(rgb[box_slices(box)], WORKING_SIDE)
     window = tuning.window * max(small.shape[:2])
     ids = np.zeros(small.shape[:2], region_map.dtype)
+    if tuning.refiner:
+        fields = _redrawn(fields, small, box, tuning.refiner)
     fields = _settle(ids, small, box, fields, tuning.fit(window), tuning)
     _sweep(ids, garments)
     if ids.shape != target.shape:
@@ -92,6 +107,44 @@ def _priors(planes: Mapping[int, np.ndarray], box: Box, garments: set[int], tuni
             odds = (plane + 1e-9) / np.where(plane >= first, second, first)
         fields[region] = _Field(box, np.float32(tuning.prior) * np.log(odds), region == OUTLINE or region in garments)
     return fields
+
+
+def _redrawn(fields: Mapping[int, _Field], rgb: np.ndarray, box: Box, share: float) -> dict[int, _Field]:
+    """The fields once the refiner has seen the large garments on `rgb`, which spans `box`.
+
+    On small things and on the outline of hair and limbs it is no better than the contour alone.
+    """
+    shape, redrawn = rgb.shape[:2], dict(fields)
+    before = regrid(fields[OUTLINE].values, box, box, shape)
+    outline, garments = before.copy(), np.full(shape, _FAR, np.float32)
+    for region, field in fields.items():
+        if (
+            not field.moves
+        ):  # skin and hair yield to a strap that the network did not see, and take what a garment leaves
+            redrawn[region] = field._replace(values=np.minimum(field.values / 2, 0))
+        elif region != OUTLINE and np.mean(field.values > 0) > _LARGE:
+            prior = regrid(field.values, box, box, shape)
+            x0, y0, x1, y1 = grown(mask_box(prior > -1.5) or (0, 0, 1, 1), _MARGIN, shape)
+            part = box_slices(reach := (x0, max(0, y0 - round(_RISE * (x1 - x0))), x1, y1))
+            values = _refined(rgb[part], prior[part], share)
+            np.copyto(outline[part], values, where=before[part] - prior[part] < 1)  # there its edge is the outline
+            np.maximum(garments[part], values, out=garments[part])
+            redrawn[region] = _Field(_in_photo(reach, box, shape), values, True)
+    return redrawn | {OUTLINE: _Field(box, np.maximum(outline, garments), True)}
+
+
+def _refined(rgb: np.ndarray, prior: np.ndarray, share: float) -> np.ndarray:
+    """One garment's logits. Where the new edge would follow nothing, as black on black, the prior stands."""
+    values = _GAIN * (share * refine("mask", rgb, prior) + (1 - share) * prior.clip(-_SAY, _SAY))
+    edge = cv2.morphologyEx((values > 0).view(np.uint8), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+    flat = cv2.inRange(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)), (0, 0, 0), (_FLAT,) * 3)
+    blind = cv2.boxFilter(edge & flat, -1, (2 * _MARGIN + 1,) * 2, normalize=False) > _MARGIN / 2
+    return np.where(blind, prior, values)
+
+
+def _in_photo(cells: Box, box: Box, shape: tuple[int, ...]) -> Box:
+    """Where some cells lie, of a grid that spans `box`."""
+    return tuple((np.array(cells) * np.tile(np.subtract(box[2:], box[:2]) / shape[::-1], 2) + box[:2] * 2).tolist())
 
 
 def _settle(
@@ -119,8 +172,7 @@ def _settle(
         else:
             np.copyto(ids[part], ids.dtype.type(region), where=values > best[part])
             np.maximum(best[part], values, out=best[part])
-        corners = np.array(reach) * np.tile(np.subtract(box[2:], box[:2]) / shape[::-1], 2) + box[:2] * 2
-        settled[region] = _Field(tuple(corners.tolist()), values, field.moves)
+        settled[region] = _Field(_in_photo(reach, box, shape), values, field.moves)
     ids *= outline
     return settled
 

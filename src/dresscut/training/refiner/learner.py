@@ -12,7 +12,7 @@ _MUON_RATE, _ADAM_RATE, _DECAY, _MOMENTUM = 0.012, 0.003, 0.03, 0.95
 
 
 class Learner:
-    """Learns one task, "mask" or "alpha", from whatever `batch` holds at each step.
+    """Learns one task, "mask" or "alpha", on the device of `batch`, which is one like those to come.
 
     Convolutions are trained by Muon (Jordan and others, 2024), which takes far fewer steps than Adam; the rest by Adam.
     """
@@ -42,10 +42,15 @@ class Learner:
             self._step()
         self._graph = graph
 
-    def step(self, pace: float) -> None:
-        """Learn at this share of the full rate."""
+    def step(self, batch: Tensor, pace: float) -> None:
+        """Learn at this share of the full rate. Once recorded, every batch has the shape of the first."""
         self._rate.fill_(pace * _ADAM_RATE)
-        self._graph.replay() if self._graph else self._step()
+        if self._graph:
+            self._batch.copy_(batch)
+            self._graph.replay()
+        else:
+            self._batch = batch
+            self._step()
 
     def _step(self) -> None:
         self.model.zero_grad()
@@ -54,8 +59,8 @@ class Learner:
         prior = (prior - 128) * LOGIT_STEP if self._task == "mask" else (prior / 127.5 - 1) * SURE
         logits = self.model(torch.cat([self._batch[:, :3].float(), prior], 1))
         errors = F.binary_cross_entropy_with_logits(logits, truth / 255, reduction="none")
-        if self._task == "alpha":  # the absolute error leaves doubtful cloth opaque, where cross-entropy would fade it
-            errors = 0.2 * errors + (torch.sigmoid(logits) - truth / 255).abs()
+        if self._task == "alpha":  # the absolute error pins the edge; alone it would never learn what is sheer
+            errors = errors + (torch.sigmoid(logits) - truth / 255).abs()
         loss = (errors * weight).mean() * WEIGHT_STEP
         loss.backward()
         with torch.no_grad():

@@ -3,12 +3,15 @@
 import copy
 import io
 import warnings
+from collections.abc import Callable
 from itertools import pairwise
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from dresscut._util.files import write_atomic
 from dresscut.refiner.session import LIMIT, STRIDE
 
 
@@ -96,3 +99,8 @@ def onnx_file(model: UNet) -> bytes:
             dynamo=False,
         )
     return file.getvalue()
+
+
+def saving_to(folder: Path) -> Callable[[str, UNet], None]:
+    """A `keep` for `train`, which writes each model as NAME.onnx."""
+    return lambda name, model: write_atomic(folder / f"{name}.onnx", onnx_file(model))

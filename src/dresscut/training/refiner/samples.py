@@ -17,7 +17,7 @@ LOGIT_STEP, WEIGHT_STEP = 1 / 16, 1 / 50  # what one level is worth; a logit of 
 
 _REAL = 0.3
 _KINDS = {"clothes": 0.34, "neckline": 0.28, "any": 0.1, "figure": 0.15, "hair": 0.13}
-_BACKS = {"scene": 0.3, "neutral": 0.2, "coloured": 0.14, "like": 0.13, "skin": 0.09, "cloth": 0.11, "itself": 0.03}
+_BACKS = {"scene": 0.25, "neutral": 0.18, "coloured": 0.25, "like": 0.12, "skin": 0.08, "cloth": 0.09, "itself": 0.03}
 _DARK_SKIN, _PALE_SKIN = np.array([70, 42, 30]), np.array([245, 205, 182])
 
 
@@ -109,7 +109,7 @@ def _composite(rng: Generator, sources: Sources, crop: Crop) -> Scene:
     scene.back = _back(rng, sources, kind, scene.colour())
     if rng.random() < 0.6:
         scene.add_rim_light()
-    if rng.random() < {"coloured": 0.45, "scene": 0.15, "neutral": 0.05}.get(kind, 0):
+    if rng.random() < {"coloured": 0.6, "scene": 0.1}.get(kind, 0):
         scene.add_sheer()
     elif rng.random() < 0.3:
         like_wall = kind in ("neutral", "like") and rng.random() < 0.6
