@@ -16,7 +16,7 @@ from dresscut.network.framing import CELL, STRIDE, crop_box
 from dresscut.network.session import Network, Prediction
 from dresscut.result import Pose
 
-COARSE_TOKENS = 190
+COARSE_TOKENS = 130
 SEARCH_TOKENS = 480
 CROP_TOKENS = 440
 UPRIGHT = 1.5  # added to the logit of a photo's not being turned: fewer are than in training
@@ -203,7 +203,7 @@ def _share_out(prediction: Prediction, predictions: list[Prediction]) -> Instanc
 
 
 def _with_strangers(necks: np.ndarray, vectors: np.ndarray, piece: np.ndarray) -> np.ndarray:
-    """The necks' cells, and one more for each sizeable part of a piece whose owner is none of theirs."""
+    """The necks' cells, and one more for each sizeable part of a piece that belongs to none of them."""
     cells, seeds = np.argwhere(piece), necks
     own = vectors[piece]
     while len(seeds):

@@ -54,9 +54,9 @@ class Prediction:
     @cached_property
     def probabilities(self) -> np.ndarray:
         """The classes' probabilities, on the grid of `logits`."""
-        odds = np.exp(np.maximum(self.logits - self.logits.max(axis=0), -30))
-        odds /= odds.sum(axis=0)
-        return odds
+        weights = np.exp(np.maximum(self.logits - self.logits.max(axis=0), -30))
+        weights /= weights.sum(axis=0)
+        return weights
 
     def turned(self, quarters: int, shape: tuple[int, ...]) -> "Prediction":
         """This prediction as it lies in its photo, of this shape, once that is turned anticlockwise."""
