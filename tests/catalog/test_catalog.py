@@ -11,6 +11,7 @@ from wardrobe import BLACK, BLUE, GREEN, RED, YELLOW, draw, png, save
 
 import dresscut
 from dresscut import Catalog, DresscutError
+from dresscut.catalog.likeness import MIN_SCORE
 from dresscut.catalog.store import is_on_share, sqlite_uri
 from dresscut.photo import read_photo
 
@@ -64,7 +65,7 @@ def test_nothing_is_suggested_unless_it_is_similar_or_the_nearest_is_asked_for(s
 
 
 def test_the_same_garment_leads_and_then_those_with_its_attributes(shop):
-    shop.add(draw(gown=(190, 35, 45)), "red-gown")
+    shop.add(draw(gown=RED), "red-gown")
     shop.add(draw(dress=(190, 35, 45)), "like")
     assert ids(shop.suggest(draw(dress=RED), k=3, min_score=0)) == ["red-dress", "like", "red-gown"]
 
@@ -95,6 +96,13 @@ def test_without_a_title_the_product_is_not_a_larger_garment_that_the_frame_cuts
     photo = outfit()
     photo[:20, 20:140] = RED
     assert shop.add(photo, "pants").kind == "pants"
+
+
+def test_a_product_under_the_threshold_ranks_by_what_it_has_in_common(shop):
+    shop.add(draw(gown=BLUE, stripes=BLACK), "unlike")
+    shop.add(draw(gown=GREEN), "other-length")
+    found = shop.suggest(draw(dress=YELLOW), min_score=0)
+    assert ids(found)[-2:] == ["other-length", "unlike"] and 0 < found[-1].score < found[-2].score < MIN_SCORE
 
 
 def test_a_stated_colour_or_pattern_outranks_the_photo(shop):

@@ -8,14 +8,15 @@ from wardrobe import RED, draw, save
 
 from dresscut.attributes.cues import Cues
 from dresscut.attributes.model import apply
-from dresscut.attributes.values import VALUES, WIDTH, likeliest, slot_of
+from dresscut.attributes.values import SLOTS, VALUES, WIDTH, likeliest, slot_of
 from dresscut.catalog.describer import Describer
 from dresscut.catalog.likeness import closeness
 from dresscut.catalog.metric import SHADES, Metric, Projection
 from dresscut.dataset import Example, read_examples
 from dresscut.names import CLASSES, GARMENTS
 from dresscut.training import attributes, suggestions
-from dresscut.training.attributes import observations
+from dresscut.training.attributes import labels, observations
+from dresscut.training.attributes.classifier import fit_classifier
 from dresscut.training.attributes.fitting import CUES, fit_observations
 from dresscut.training.attributes.observations import Observation
 from dresscut.training.suggestions import calibration, sightings
@@ -24,10 +25,10 @@ from dresscut.training.suggestions import metric as fitting
 
 def drawn_example(path, rgb):
     """A drawn dress with its labels, and joints that put the thighs inside it and the other limbs outside."""
-    labels = ((rgb != 255).any(axis=2) * CLASSES.index("dress")).astype(np.uint8)
+    classes = ((rgb != 255).any(axis=2) * CLASSES.index("dress")).astype(np.uint8)
     joints = np.zeros((14, 2))
     joints[:6] = [(70, 239), (70, 169), (70, 100), (90, 100), (90, 169), (90, 239)]
-    return Example(path.stem, save(path, rgb), joints=joints, labels=lambda: labels)
+    return Example(path.stem, save(path, rgb), joints=joints, labels=lambda: classes)
 
 
 def test_a_garment_is_sighted_in_its_own_colour_and_in_another(tmp_path, monkeypatch):
@@ -66,16 +67,32 @@ def test_a_few_photos_leave_a_head_as_it_was(head, labelled, tmp_path):
 
 
 def test_a_listed_garments_labels_go_only_with_its_own_photo(data, tmp_path):
-    (listed, *_) = observations.labelled(read_examples(data / "flatlay/train")[:20])
+    (listed, *_) = labels.labelled(read_examples(data / "flatlay/train")[:20])
     namesake = Example(listed.id, save(tmp_path / "other.png", draw(dress=RED)))
-    assert observations.labelled([namesake]) == {}
+    assert labels.labelled([namesake]) == {}
     own = replace(namesake, attributes={"colour": "red", "role": "query", "length": "floor"})
-    (seen,) = observations.observe(observations.labelled([own]), None, print)
+    (seen,) = observations.observe(labels.labelled([own]), None, print)
     assert (seen.kind, seen.values) == ("dress", {"colour": "red"}) and "palette" in seen.cues.vectors
 
 
+def test_a_label_outranks_the_teachers(data):
+    examples = read_examples(data / "street/train")
+    own, both = labels.labelled(examples, pseudo=False), labels.labelled(examples)
+    assert all(own[example].items() <= both[example].items() for example in own) and own != both
+
+
+def test_the_kernel_learns_a_cue_whose_meaning_depends_on_another():
+    inputs = np.random.default_rng(0).normal(0, 0.5**0.5, (400, 2))
+    truths, folds = (inputs.prod(axis=1) > 0).astype(int), np.arange(300) % 3
+    linear, fitted = (fit_classifier(inputs[:300], truths[:300], 3, folds, dimensions, 0.25) for dimensions in (0, 2))
+    head = {"shape.cue": fitted.matrix, "shape.bias": fitted.bias}
+    head |= {"shape.centres": fitted.centres, "shape.votes": fitted.votes}
+    said = [apply(head, Cues({"cue": row}, ("shape",)))[SLOTS["shape"]].argmax() for row in inputs[300:]]
+    assert np.mean(said == truths[300:]) > 0.9 and fitted.loss < linear.loss / 2
+
+
 def test_attributes_are_learned_from_their_cues_and_scores_from_the_judged_pairs(monkeypatch):
-    monkeypatch.setattr("dresscut.training.attributes.fitting._INVERSE_PENALTIES", [30])
+    monkeypatch.setattr("dresscut.training.attributes.fitting._TRUSTS", [1])
     random = np.random.default_rng(0)
     with open(Path(calibration.__file__).with_name("pairs.csv")) as file:
         pairs = [pair for pair in csv.DictReader(file) if pair["class"] == "dress"]
@@ -99,6 +116,6 @@ def test_attributes_are_learned_from_their_cues_and_scores_from_the_judged_pairs
 
     metric = Metric({"palette": Projection(np.zeros(20), np.eye(20), np.array(1))}, np.eye(20)[:, :SHADES])
     arguments = metric, np.array([7, -30]), seen, np.zeros_like(fitted.held_out), print
-    similar = calibration.calibrate(*arguments).similar[GARMENTS.index("dress")]
-    assert similar @ (closeness(0.05), -0.05, 0, 1) > 0 > similar @ (closeness(2), -2, 0, 1)
+    similar = calibration.calibrate(*arguments).weights[GARMENTS.index("dress"), 1]
+    assert similar @ (closeness(0.05), 0.05, 0, 0, 1) > 0 > similar @ (closeness(2), 2, 0, 0, 1)
     assert calibration.calibrate(metric, arguments[1], seen[:50], *arguments[3:]) is None

@@ -8,17 +8,15 @@ import numpy as np
 
 from dresscut._image.feature_map import FeatureMap
 from dresscut._util.boxes import Box, box_slices
-from dresscut.attributes.pixels import hues, outline, palette, patches, patches_at, sample_colours, without_rim
+from dresscut.attributes import body
+from dresscut.attributes.pixels import folded, hues, outline, palette, patches, patches_at, sample_colours, without_rim
 from dresscut.attributes.values import applying
 from dresscut.names import JOINTS
 
 _SIDE = 56  # pixels are sampled until the garment has the area of a square with this side
 _LONGEST_SIDE = 160
 _COLOUR_SAMPLES = 400
-_ALONG = np.linspace(0.1, 0.9, 5)[:, None]  # where a bone is sampled
-_ARM = (("neck", "shoulder"), ("shoulder", "elbow"), ("elbow", "wrist"))
-_LEG = (("hip", "knee"), ("knee", "ankle"))
-_HEMS = np.linspace(0.2, 2.2, 11)
+_AT_SHOULDER = np.array([-0.1, 0.1, 0.3, 0.5])  # in lengths of the upper arm
 
 
 class Figure(NamedTuple):
@@ -62,12 +60,8 @@ def measure(figure: Figure) -> Cues:
     }
     names, hidden = applying(figure.kind), set[str]()
     if {"length", "sleeves"} & set(names):
-        band = len(cells) // 4 + 1
-        vectors["outline"] = np.append(outline(mask), _widths(mask))
-        vectors["upper"] = np.concatenate([_pooled(grid, cells[:band]) for grid in (texture, features)])
-        vectors["lower"] = np.concatenate([_pooled(grid, cells[-band:]) for grid in (texture, features)])
-        body, hidden = _on_body(figure, mask)
-        vectors |= body
+        on_body, hidden = _on_body(figure, mask)
+        vectors |= on_body | _by_part(figure, mask, cells) | {"outline": np.append(outline(mask), _widths(mask))}
     return Cues(
         {name: vector.astype(np.float32) for name, vector in vectors.items()},
         tuple(name for name in names if name not in hidden),
@@ -135,59 +129,68 @@ def _pooled(grid: np.ndarray, cells: np.ndarray) -> np.ndarray:
     return mean / (np.linalg.norm(mean) + 1e-6)
 
 
+def _in_both(feature_map: FeatureMap, cells: np.ndarray) -> np.ndarray:
+    return np.concatenate([_pooled(grid, cells) for grid in (feature_map.texture, feature_map.features)])
+
+
+def _in_photo(points: np.ndarray, mask: np.ndarray, box: Box) -> np.ndarray:
+    """Points (x, y) of a mask that spans `box`."""
+    return box[:2] + points * np.subtract(box[2:], box[:2]) / mask.shape[::-1]
+
+
+def _by_part(figure: Figure, mask: np.ndarray, cells: np.ndarray) -> dict[str, np.ndarray]:
+    """The network's features at the garment's ends, along its sides, and in the whole crop."""
+    feature_map, rows = figure.feature_map, np.flatnonzero(mask.any(axis=1))
+    ends = mask[rows].argmax(axis=1), mask.shape[1] - 1 - mask[rows, ::-1].argmax(axis=1)
+    points = np.column_stack([np.ravel(ends, "F"), rows.repeat(2)]) + 0.5
+    sides, band = patches_at(_in_photo(points, mask, figure.box), feature_map), len(cells) // 4 + 1
+    parts = {
+        "collar": cells[: len(cells) // 10 + 1],
+        "upper": cells[:band],
+        "lower": cells[-band:],
+        "upper sides": sides[: len(rows) * 2 // 5 * 2 + 2],
+        "lower sides": sides[len(rows) // 2 * 2 :],
+        "crop": np.arange(feature_map.features[..., 0].size),
+    }
+    return {name: _in_both(feature_map, part) for name, part in parts.items()}
+
+
 def _on_body(figure: Figure, mask: np.ndarray) -> tuple[dict[str, np.ndarray], set[str]]:
-    """What covers the wearer's limbs and where the hem lies, or zeros without one; and the attributes out of sight."""
-    worn = figure.joints is not None
+    """How it lies on its wearer, or zeros without one; and the attributes that are out of sight."""
+    worn, feature_map = figure.joints is not None, figure.feature_map
     joints = np.zeros((len(JOINTS), 2)) if figure.joints is None else figure.joints
     visible = np.zeros(len(JOINTS), bool) if figure.visible is None else figure.visible
-    height, width = figure.region_map.shape
-    labels = np.array(["background", *figure.labels])
+    wearer = body.Body(figure.region_map, figure.labels, figure.id, joints, visible)
 
-    def pair(joint: str) -> list[int]:
-        return [JOINTS.index(joint if joint == "neck" else f"{side}_{joint}") for side in ("left", "right")]
-
-    def along(bones: Sequence[tuple[str, str]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """As bones x sides x samples: points, their regions, and whether they are in view."""
-        start, end = (np.array([pair(bone[n]) for bone in bones]) for n in (0, 1))
-        points = joints[start][:, :, None] * (1 - _ALONG) + joints[end][:, :, None] * _ALONG
-        xs, ys = np.moveaxis(points.astype(int).clip(0, (width - 1, height - 1)), -1, 0)
-        return points, figure.region_map[ys, xs], np.repeat((visible[start] & visible[end])[..., None], len(_ALONG), 2)
-
-    def cover(ids: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        planes = np.array([ids == figure.id, labels[ids] == "skin"]) & shown
-        return np.append(planes.sum(axis=2) / np.maximum(shown.sum(axis=1), 1), shown[..., 0].any(axis=1))
-
-    (arm_points, arm_ids, arm_shown), (_, leg_ids, leg_shown) = along(_ARM), along(_LEG)
-    shoulder, hip, knee, ankle = (joints[pair(joint), 1].mean() for joint in ("shoulder", "hip", "knee", "ankle"))
-    has_torso = visible[pair("shoulder")].any() and visible[pair("hip")].any() and hip > shoulder
-    hem, reach = np.zeros(len(_HEMS)), 0.0
-    if visible[pair("hip")].any() and visible[pair("knee")].any() and knee > hip:
-        shin = ankle - knee if visible[pair("ankle")].any() and ankle > knee else knee - hip
-        rows = np.cumsum(mask.sum(axis=1))
-        low = np.interp(np.searchsorted(rows, 0.99 * rows[-1]), (-1, len(rows) - 1), figure.box[1::2])
-        reach = np.interp(low, (hip, knee, knee + 1.2 * shin), (0, 1, 2.2))  # 1 at the knee and 2 at the ankle
-        hem = np.exp(-np.square((reach - _HEMS) / 0.25))
-    extent = np.zeros(4)
-    if has_torso:
-        x0, y0, x1, y1 = figure.box
-        extent = np.array([hip - shoulder, 3 * (y0 - shoulder), y1 - hip, x1 - x0]) / (hip - shoulder)
-    features = figure.feature_map.features
+    widths = mask.sum(axis=1)
+    top, chest, waist, hem = np.searchsorted(np.cumsum(widths), np.array([0.003, 0.1, 0.45, 0.99]) * widths.sum())
+    middle = np.nonzero(mask[: waist + 1])[1].mean() + 0.5
+    collar, low = _in_photo(np.array([(middle, top), (middle, hem + 1)]), mask, figure.box)
+    bust = np.sort(widths[chest : waist + 1])[(waist - chest) // 2] * (figure.box[2] - figure.box[0]) / mask.shape[1]
+    neckline = body.lattice(collar, np.array([0, bust]), np.linspace(-0.4, 1.6, 40), 1.1, 42)
+    upper_arms, reach = wearer.bone("shoulder", "elbow"), body.reach(wearer, low[1])
+    on_arms = np.concatenate([upper_arms, wearer.bone("elbow", "wrist")]).reshape(-1, 2)
+    on_shoulders = wearer.bone("shoulder", "elbow", _AT_SHOULDER).reshape(-1, 2)
+    kinds = [figure.kind == kind for kind in ("dress", "skirt", "pants")]
     vectors = {
-        "arms": cover(arm_ids, arm_shown),
-        "legs": np.concatenate([cover(leg_ids, leg_shown), 2 * hem]),
-        "extent": np.append(extent.clip(-3, 3), [worn, *(figure.kind == kind for kind in ("dress", "skirt", "pants"))]),
-        "arm features": _pooled(features, patches_at(arm_points[1:][arm_shown[1:]], figure.feature_map)),
+        "neckline": folded(wearer.covers(neckline)[1], 10, 7),  # the skin around its top, whatever the joints say
+        "torso": body.torso(wearer),
+        "girth": body.girth(wearer),
+        "arms": body.arms(wearer),
+        "legs": body.legs(wearer, reach),
+        "extent": np.append(body.extent(wearer, figure.box), [worn, *kinds]),
+        "arm features": _pooled(feature_map.features, patches_at(on_arms, feature_map)),
+        "shoulder features": _in_both(feature_map, patches_at(on_shoulders, feature_map)),
     }
 
     def leaves_photo(row: int) -> bool:
         """Whether the photo's upper or lower edge cuts through the garment."""
         across = np.count_nonzero(figure.region_map[row] == figure.id) / (figure.box[2] - figure.box[0])
-        return across > (0.25 if worn else 0.6) * mask.mean(axis=1).max()
+        return across > (0.25 if worn else 0.6) * widths.max() / mask.shape[1]
 
     hidden = set()
-    if leaves_photo(-1) and reach < 1.8:
-        hidden |= {"length"} if reach > 0.7 else {"length", "shape"}
-    under = (labels[arm_ids] == "outerwear") & (arm_ids != figure.id) & arm_shown
-    if (leaves_photo(0) and not arm_shown[1].any()) or under[1].sum() > arm_shown[1].sum() / 2:
+    if leaves_photo(-1) and (reach or 0) < 1.8:
+        hidden |= {"length"} if (reach or 0) > 0.7 else {"length", "shape"}
+    if (leaves_photo(0) and not len(upper_arms)) or body.has_outerwear_on_arms(wearer):
         hidden.add("sleeves")
     return vectors, hidden

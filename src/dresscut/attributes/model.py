@@ -1,13 +1,15 @@
 """From a garment's cues to the probabilities of its attributes' values.
 
-The head holds a linear model for each attribute: `ATTRIBUTE.bias`, and `ATTRIBUTE.CUE` for each cue that it reads.
+The head holds a model for each attribute. `ATTRIBUTE.bias`, and `ATTRIBUTE.CUE` for each cue that it reads, are a
+linear map to its values' logits and to a point in a space of few dimensions. To the logits, a Gaussian kernel adds the
+`ATTRIBUTE.votes` of the training garments whose `ATTRIBUTE.centres` lie near that point.
 """
 
 import numpy as np
 
 from dresscut._image.feature_map import Head
 from dresscut.attributes.cues import Cues, Figure, measure
-from dresscut.attributes.values import SLOTS, WIDTH
+from dresscut.attributes.values import SLOTS, VALUES, WIDTH
 
 HEAD = "attributes"
 
@@ -35,7 +37,10 @@ def apply(head: Head, cues: Cues) -> np.ndarray:
     probabilities = np.zeros(WIDTH, np.float32)
     for name in cues.seen:
         terms = (vector @ head[key] for cue, vector in cues.vectors.items() if (key := f"{name}.{cue}") in head)
-        logits = sum(terms, head[f"{name}.bias"])
+        logits, point = np.split(sum(terms, head[f"{name}.bias"]), [len(VALUES[name])])
+        if len(point):
+            gaps = head[f"{name}.centres"] - point
+            logits = logits + np.exp(-np.vecdot(gaps, gaps)) @ head[f"{name}.votes"]
         weights = np.exp(logits - logits.max())
         probabilities[SLOTS[name]] = weights / weights.sum()
     return probabilities

@@ -21,9 +21,14 @@ def outline(mask: np.ndarray) -> np.ndarray:
     scale = fine / (4.4 * spread)  # moments place the frame, since a stray piece would move the box
     matrix = np.column_stack([np.diag(scale), (fine - 1) / 2 - scale * centre])
     framed = cv2.GaussianBlur(cv2.warpAffine(mask.astype(np.float32), matrix, tuple(fine)), (0, 0), 1.5)
-    grid = cv2.resize(framed, _OUTLINE_GRID, interpolation=cv2.INTER_AREA)
-    folded = (grid + grid[:, ::-1])[:, : _OUTLINE_GRID[0] // 2] / 2
-    return np.append(folded, 3 * np.log(spread[1] / spread[0])).astype(np.float32)
+    grid = folded(framed, _OUTLINE_GRID[1], _OUTLINE_GRID[0] // 2)
+    return np.append(grid, 3 * np.log(spread[1] / spread[0])).astype(np.float32)
+
+
+def folded(plane: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """A plane's means in a coarse grid whose right half is laid over its left, as a vector."""
+    grid = cv2.resize(plane.astype(np.float32), (2 * columns, rows), interpolation=cv2.INTER_AREA)
+    return (grid + grid[:, ::-1])[:, :columns].ravel() / 2
 
 
 def without_rim(mask: np.ndarray, side: int) -> np.ndarray:

@@ -14,7 +14,7 @@ from dresscut._util.boxes import Box, box_slices
 from dresscut.attributes.pixels import hues, outline, palette, patches, sample_colours, without_rim
 from dresscut.result import Garment, Segmentation
 
-VERSION = 2
+VERSION = 3
 """Raise this when an aspect or an attribute's cue changes, so that catalogues are rebuilt."""
 
 NETWORK_WIDTH = 384

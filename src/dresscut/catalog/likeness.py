@@ -1,8 +1,9 @@
 """How much a product looks like a garment.
 
-A product is the very garment, or one that a reader would call similar, or neither. The odds of the first against the
-last follow from the distance between their vectors. Those of the second also count their shades and attributes.
-A score is the probability of either, so a product that is close enough to be the same leads whatever its attributes.
+A product is the very garment, or one that a reader would call similar, or neither. The odds of each of the first two
+against the last follow from the `differences` between the two garments, and a score is the probability of either.
+Readers hardly rank what they reject, so products that are unlikely to be either are ordered by what they have in common
+with the garment, with scores from 0 up to `MIN_SCORE`.
 """
 
 from functools import cache
@@ -26,27 +27,27 @@ _LOOKALIKES |= {second: first for first, second in _LOOKALIKES.items()}
 _LEAST_DOUBT = 0.2  # shops and readers disagree on those names too, however sure the network is
 _GUESSED_PRODUCT_DOUBT = 0.5
 _LEAST_DISTANCE = 0.01
-_STEP_COSTS = np.array([0, 0.9, 1.1, 1.25])  # for lengths or sleeves that are so many steps apart
-_CLASH_COST = 2.0  # for two colours that are in none of these families together; "multi" goes with all
+_BEYOND_COLOUR = slice(SLOTS["colour"].stop, None)
+_STEP_COSTS = np.array([0, 0.95, 1.2, 1.35])  # for lengths or sleeves that are so many steps apart
+_CLASH_COST = 1.5  # for two colours that are in none of these families together; "multi" goes with all
 _FAMILIES = (
     *("black grey", "black blue", "black brown", "white grey silver", "white beige pink", "beige brown gold"),
     *("yellow gold orange", "red orange", "red brown", "red pink purple", "blue purple", "blue green"),
 )
 _UNSEEN_COST = 0.7  # of an attribute that the product's photos do not show: about that of a value drawn at random
+_LEAST_ODDS = MIN_SCORE / (1 - MIN_SCORE)
 
 
 class Calibration(NamedTuple):
-    """What turns two garments' differences into logits.
+    """What turns two garments' `differences` into logits.
 
-    same: a slope and an intercept against `closeness`, at even prior odds.
-    priors: the logarithm of the prior odds of the same garment, and a weight for the distance between shades. There is
-        a row for each of `GARMENTS` and, last, for a garment without attributes.
-    similar: for each of those, weights for `closeness`, the distance between shades and `disagreement`, and a bias.
+    same: a slope and an intercept against `closeness`, for the same garment at even prior odds.
+    weights: for each of `GARMENTS` and, last, for a garment without attributes, three rows of weights. The first adds
+        to `same`, the second is for a similar garment, and the third orders the others.
     """
 
     same: np.ndarray
-    priors: np.ndarray
-    similar: np.ndarray
+    weights: np.ndarray
 
     @classmethod
     def of(cls, head: Head) -> "Calibration":
@@ -57,16 +58,28 @@ class Calibration(NamedTuple):
         """Its part of the head."""
         return {f"likeness.{name}": np.asarray(part, np.float32) for name, part in self._asdict().items()}
 
-    def odds(self, row: int | np.ndarray, near: np.ndarray, shades: np.ndarray, unlike: np.ndarray) -> np.ndarray:
-        """The odds of the same or a similar garment, for the class in this row of `similar`.
+    def odds(self, row: int | np.ndarray, differences: np.ndarray) -> np.ndarray:
+        """The odds of the same or a similar garment, for the class in this row of `weights`."""
+        same, similar = (np.vecdot(differences, self.weights[row, n]) for n in (0, 1))
+        return np.exp(same + self.same[0] * differences[..., 0] + self.same[1]) + np.exp(similar)
 
-        `shades` is a squared distance. It is squared again, since readers forgive another shade but not another colour.
-        """
-        slope, shade_weight, attribute_weight, bias = self.similar[row].T
-        prior, colourway_weight = self.priors[row].T
-        same = self.same[0] * near + self.same[1] + prior - colourway_weight * shades**2
-        similar = slope * near - shade_weight * shades**2 - attribute_weight * unlike + bias
-        return np.exp(same, dtype=float) + np.exp(similar, dtype=float)
+    def keys(self, row: int, differences: np.ndarray, share: float = 1) -> np.ndarray:
+        """A `share` of the odds where that reaches `MIN_SCORE`, and elsewhere lesser ones that order the products."""
+        odds, nearness = share * self.odds(row, differences), np.exp(np.vecdot(differences, self.weights[row, 2]))
+        return np.where(odds >= _LEAST_ODDS, odds, _LEAST_ODDS / (1 + 1 / (share * nearness)))
+
+
+def differences(
+    distances: np.ndarray, shades: np.ndarray, probabilities: np.ndarray, terms: tuple[np.ndarray, np.ndarray]
+) -> np.ndarray:
+    """For each product: `closeness`, the distance in shades, the `disagreement` in colour and in the rest, and 1.
+
+    distances, shades: squared. probabilities: the products'. terms: the garment's `disagreement`.
+    """
+    constants, weights = terms
+    unlike = (np.vecdot(probabilities[..., part], weights[part]) for part in (SLOTS["colour"], _BEYOND_COLOUR))
+    columns = closeness(distances), shades, *map(np.add, unlike, constants), np.ones_like(shades)
+    return np.stack(columns, axis=-1, dtype=float)
 
 
 def closeness(squared_distances: np.ndarray) -> np.ndarray:
@@ -74,15 +87,16 @@ def closeness(squared_distances: np.ndarray) -> np.ndarray:
     return -np.log(np.maximum(squared_distances, 0) + _LEAST_DISTANCE)
 
 
-def disagreement(probabilities: np.ndarray) -> tuple[float, np.ndarray]:
-    """How many of a garment's attributes a product is expected to differ in: a constant, and a weight for each of the
-    product's probabilities.
+def disagreement(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many of a garment's attributes a product is expected to differ in: a constant for colour and one for the
+    rest, and a weight for each of the product's probabilities.
     """
-    constant, weights = 0.0, np.zeros(WIDTH, np.float32)
+    constants, weights = np.zeros(2, np.float32), np.zeros(WIDTH, np.float32)
     for name, slot in SLOTS.items():
         if (own := probabilities[slot]).any():
-            constant, weights[slot] = constant + _UNSEEN_COST, own @ _costs(name) - _UNSEEN_COST
-    return constant, weights
+            constants[int(name != "colour")] += _UNSEEN_COST
+            weights[slot] = own @ _costs(name) - _UNSEEN_COST
+    return constants, weights
 
 
 @cache
@@ -129,17 +143,18 @@ class Likeness:
         self._calibration, self._shelves = calibration, query.shelves()
         self._vector, kind = np.array(query.vector, np.float32), query.parent or query.label
         self._row = GARMENTS.index(kind if kind in GARMENTS else "accessory") if any(query.probabilities) else -1
-        self._constant, self._weights = disagreement(np.array(query.probabilities))
-        self._table = code_table({name: -self._weights[slot] for name, slot in SLOTS.items()})
+        constants, weights = disagreement(np.array(query.probabilities))
+        self._terms = constants, weights / CERTAIN
+        self._table = code_table({name: -weights[slot] for name, slot in SLOTS.items()})
 
     def rough(self, shelf: Shelf, block: Block) -> np.ndarray:
         """By the likeliest values of the attributes alone; for a garment without any, by the distance."""
-        if not self._constant:
+        if self._row == -1:
             return np.vecdot(block.vectors, 2 * self._vector) - block.squares
         return self._table.take(block.codes)
 
     def keys(self, shelf: Shelf, block: Block, chosen: np.ndarray) -> np.ndarray:
-        """The odds that each row shows the same or a similar garment."""
+        """What `Calibration.keys` gives for each row."""
         dense = 2 * len(chosen) > len(block.numbers)  # then a scan of them all is quicker than gathering
         vectors, own = block.vectors if dense else block.vectors.take(chosen, axis=0), self._vector
         # Not a matrix product: BLAS's threads go on spinning after one, and cost the next photo more than they save.
@@ -147,9 +162,10 @@ class Likeness:
         shades = np.vecdot(gaps := vectors[:, -SHADES:] - own[-SHADES:], gaps)
         if dense:
             dots, shades = dots[chosen], shades[chosen]
-        near = closeness(block.squares[chosen] - 2 * dots + own @ own - shades)
-        unlike = np.vecdot(block.attributes.take(chosen, axis=0).astype(np.float32), self._weights / CERTAIN)
-        return self._shelves[shelf] * self._calibration.odds(self._row, near, shades, unlike + self._constant)
+        distances = block.squares[chosen] - 2 * dots + own @ own - shades
+        attributes = block.attributes.take(chosen, axis=0).astype(np.float32)
+        found = differences(distances, shades, attributes, self._terms)
+        return self._calibration.keys(self._row, found, self._shelves[shelf])
 
     def score(self, key: float) -> float:
         """The probability that has these odds."""

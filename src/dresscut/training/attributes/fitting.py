@@ -1,4 +1,4 @@
-"""A logistic regression for each attribute, with its settings chosen by cross-validation."""
+"""The head for attributes: which cues each is read from, and the garments that teach it."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -6,26 +6,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from dresscut._util.model_files import ModelPaths
 from dresscut.attributes.cues import Cues
 from dresscut.attributes.values import SLOTS, VALUES, WIDTH
 from dresscut.dataset import Example
-from dresscut.training.attributes.observations import Observation, labelled, observe
+from dresscut.training.attributes.classifier import fit_classifier
+from dresscut.training.attributes.labels import labelled
+from dresscut.training.attributes.observations import Observation, observe
 
 # The cues that each attribute is read from, with the share of the variance that each is scaled to.
 CUES: dict[str, dict[str, float]] = {
-    "colour": {"palette": 1, "hue": 1, "contrast": 0.3, "texture": 0.4},
-    "pattern": {"contrast": 0.3, "texture": 1, "features": 0.3},
-    "length": {"legs": 1, "extent": 1, "outline": 1, "lower": 1, "features": 1},
-    "sleeves": {"arms": 1, "extent": 0.3, "outline": 0.5, "upper": 1, "features": 1, "arm features": 1},
-    "shape": {"outline": 1, "upper": 1, "lower": 1, "texture": 1, "features": 1},
+    "colour": {"palette": 1, "hue": 0.5, "contrast": 0.3, "texture": 0.6, "features": 0.35},
+    "pattern": {"contrast": 0.3, "texture": 1.4, "features": 0.25},
+    "length": {"legs": 1, "extent": 1, "outline": 1, "lower": 1, "features": 0.7, "crop": 0.5},
+    "sleeves": {"neckline": 1, "torso": 1, "arms": 0.7, "outline": 0.5, "arm features": 1.4}
+    | dict.fromkeys(("features", "collar", "upper sides", "shoulder features", "crop"), 0.7),
+    "shape": {"outline": 1, "girth": 1, "extent": 1, "legs": 0.5}
+    | dict.fromkeys(("texture", "features", "upper", "lower", "lower sides", "crop"), 0.7),
 }
-_FROM_NETWORK = ("texture", "features", "upper", "lower", "arm features")
-_TRUSTS = (0.5, 2)  # what the shares of those cues may be multiplied by, since networks differ
-_INVERSE_PENALTIES = (5, 12, 30)
-_COMPONENTS = 200
+_FROM_PIXELS = ("palette", "hue", "contrast", "outline", "neckline", "torso", "girth", "arms", "legs", "extent")
+_TRUSTS = (1, 2)  # what the shares of the network's cues may be multiplied by, since networks differ
+# The kernel's dimensions and the ridge's penalty. Colour and pattern gain next to nothing from a kernel.
+_SETTINGS = {"colour": (0, 0.25), "pattern": (0, 0.25), "length": (40, 0.7), "sleeves": (40, 0.2), "shape": (40, 0.35)}
 _FOLDS = 6
 _LEAST_GARMENTS = 250  # for each attribute
 
@@ -86,36 +89,19 @@ def _are_enough(known: Sequence[Mapping[str, str]]) -> bool:
 def _fit_attribute(
     name: str, views: Sequence[Cues], truths: np.ndarray, folds: np.ndarray
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """A matrix for each cue and a bias, and held-out probabilities. A truth past the last value is unknown."""
-    count, known = len(VALUES[name]), truths < len(VALUES[name])
+    """The attribute's arrays, and held-out probabilities. A truth past the last value is unknown."""
     blocks = [np.array([view.vectors[cue] for view in views], float) for cue in CUES[name]]
     widths, rows = [block.shape[1] for block in blocks], np.hstack(blocks)
-    mean = rows.mean(axis=0)
-
-    def projection(trust: float) -> np.ndarray:
-        """Scales the cues, and keeps their leading principal components."""
-        shares = np.array([share * (trust if cue in _FROM_NETWORK else 1) for cue, share in CUES[name].items()])
-        variances = np.array([block.var(axis=0).sum() + 1e-9 for block in blocks])
-        scales = np.repeat(np.sqrt(shares / shares.sum() / variances), widths)
-        scaled = (rows - mean) * scales
-        sizes, vectors = (part[..., -_COMPONENTS:] for part in np.linalg.eigh(scaled @ scaled.T))
-        return scales[:, None] * (scaled.T @ vectors) / np.sqrt(np.maximum(sizes, 1e-6))
-
-    def regression(inputs: np.ndarray, chosen: np.ndarray, inverse_penalty: float) -> LogisticRegression:
-        return LogisticRegression(C=inverse_penalty, tol=1e-3, max_iter=500).fit(inputs[chosen], truths[chosen])
-
+    mean, variances = rows.mean(axis=0), np.array([block.var(axis=0).sum() + 1e-9 for block in blocks])
     trials = []
-    for matrix in map(projection, _TRUSTS):
-        inputs = (rows - mean) @ matrix
-        for inverse_penalty in _INVERSE_PENALTIES:
-            probabilities = np.zeros((len(rows), count))
-            for fold in np.unique(folds):
-                others = regression(inputs, known & (folds != fold), inverse_penalty)
-                probabilities[np.ix_(folds == fold, others.classes_)] = others.predict_proba(inputs[folds == fold])
-            loss = -np.log(probabilities[known, truths[known]] + 1e-3).mean()
-            trials.append((loss, matrix, inputs, inverse_penalty, probabilities))
-    _, matrix, inputs, inverse_penalty, probabilities = min(trials, key=lambda trial: trial[0])
-    final = regression(inputs, known, inverse_penalty)
-    weights = matrix @ final.coef_.T
-    arrays = dict(zip(CUES[name], np.split(weights, np.cumsum(widths)[:-1]), strict=True))
-    return arrays | {"bias": final.intercept_ - mean @ weights}, probabilities
+    for trust in _TRUSTS:
+        shares = np.array([share * (1 if cue in _FROM_PIXELS else trust) for cue, share in CUES[name].items()])
+        scales = np.repeat(np.sqrt(shares / shares.sum() / variances), widths)
+        trials.append(
+            (fit_classifier((rows - mean) * scales, truths, len(VALUES[name]), folds, *_SETTINGS[name]), scales)
+        )
+    best, scales = min(trials, key=lambda trial: trial[0].loss)
+    matrix = scales[:, None] * best.matrix
+    arrays = dict(zip(CUES[name], np.split(matrix, np.cumsum(widths)[:-1]), strict=True))
+    kernel = {"centres": best.centres, "votes": best.votes} if best.centres.size else {}
+    return arrays | kernel | {"bias": best.bias - mean @ matrix}, best.held_out

@@ -1,22 +1,13 @@
-"""The training garments whose attributes are known, as a network shows them.
+"""The training garments whose attributes are known, as a network shows them."""
 
-`garments.csv` has model-labelled attributes for the public training photos. A row is about the largest garment of its
-class, in the photo with its id whose SHA-256 begins as the row says. A folder's own `dresses.csv` outranks it.
-"""
-
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from dresscut._util.cores import usable_cores
-from dresscut._util.files import file_digest
 from dresscut._util.model_files import ModelPaths
-from dresscut._util.tables import read_table
-from dresscut.attributes import VALUES, cues
+from dresscut.attributes import cues
 from dresscut.catalog import appearance
 from dresscut.catalog.describer import main_garment
 from dresscut.dataset import Example
@@ -25,12 +16,8 @@ from dresscut.network import network_identity
 from dresscut.parallel import limit_threads, thread_map
 from dresscut.result import Garment, Segmentation
 from dresscut.segmenter import segment
+from dresscut.training.attributes.labels import Labels, digest_of
 from dresscut.training.attributes.staging import on_white
-
-Labels = dict[str, dict[str, str]]
-"""The known attributes of one photo's garments, by class."""
-
-DIGEST_LENGTH = 8
 
 _latest: dict[tuple, list["Observation"]] = {}  # both heads' fits need the same ones, and they take minutes
 
@@ -49,26 +36,18 @@ class Observation(NamedTuple):
     aspects: dict[str, np.ndarray]
 
 
-def labelled(examples: Sequence[Example]) -> dict[Example, Labels]:
-    """The examples that have known attributes, with those."""
-    found = {}
-    for example in examples:
-        listed = _listed().get(example.id, {})
-        labels = dict(listed.get(file_digest(example.image)[:DIGEST_LENGTH], {})) if listed else {}
-        if own := _known(example.attributes):
-            labels["dress"] = own
-        if labels:
-            found[example] = labels
-    return found
+def segmented(example: Example, labels: Labels, model: ModelPaths) -> Segmentation:
+    """The result that a photo's labels are about."""
+    expect = "dress" if "dress" in labels else example.subject if example.subject in GARMENTS else None
+    return segment(example.image, expect=expect, model=model)
 
 
 def observe(photos: Mapping[Example, Labels], model: ModelPaths, report: Callable[[str], None]) -> list[Observation]:
     """Segment labelled photos, and measure each labelled garment that the network finds."""
 
     def garments_of(example: Example) -> list[Observation]:
-        labels, digest = photos[example], file_digest(example.image)[:DIGEST_LENGTH]
-        expect = "dress" if "dress" in labels else example.subject if example.subject in GARMENTS else None
-        result = segment(example.image, expect=expect, model=model)
+        labels, digest = photos[example], digest_of(example)
+        result = segmented(example, labels, model)
         return [
             Observation(
                 digest,
@@ -102,15 +81,3 @@ def _alone(result: Segmentation, garment: Garment, seed: int, model: ModelPaths)
         return None
     kind = garment.label
     return cues.measure(cues.Figure(rgb, mask.view(np.uint8), [kind], 1, box, kind, feature_map, None, None))
-
-
-def _known(cells: Mapping[str, str]) -> dict[str, str]:
-    return {name: cells[name] for name, values in VALUES.items() if cells.get(name) in values}
-
-
-@cache
-def _listed() -> dict[str, dict[str, Labels]]:
-    listed: dict[str, dict[str, Labels]] = defaultdict(lambda: defaultdict(dict))
-    for row in read_table(Path(__file__).with_name("garments.csv"), ["id"]).rows:
-        listed[row.cells["id"]][row.cells["sha256"]][row.cells["class"]] = _known(row.cells)
-    return listed

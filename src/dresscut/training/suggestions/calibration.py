@@ -7,28 +7,39 @@ their queries, since that is where a threshold has to be right.
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
 from dresscut._util.tables import read_table
-from dresscut.catalog.likeness import MIN_SCORE, Calibration, closeness, disagreement
+from dresscut.catalog.likeness import MIN_SCORE, Calibration, differences, disagreement
 from dresscut.catalog.metric import SHADES, Metric
 from dresscut.names import GARMENTS
 from dresscut.training.attributes.observations import Observation
 
-# For each group of classes: the proportions of the weights for closeness, shades and attributes; the prior odds of the
-# same garment; and how much another colourway lowers those. They are fixed, since pairs that were chosen for being
-# alike cannot show how much each matters.
+
+class _Group(NamedTuple):
+    """Weights for `differences`, as in `Calibration.weights`. Those for `similar` are proportions, without the bias.
+
+    They are fixed, since pairs that were chosen for being alike cannot show how much each difference matters.
+    """
+
+    same: tuple[float, ...]
+    similar: tuple[float, ...]
+    others: tuple[float, ...]
+
+
 _GROUPS = {
-    # Attributes say most of what these look like. With any less weight, held-out dresses get suggestions that share
-    # fewer of them.
-    ("dress", "jumpsuit", "skirt"): ((0.6, 0.4, 1.8), 0.02, 1.5),
-    # They cannot tell a blazer from a biker's jacket. With lower odds, restaged garments lose their other colourways.
-    ("top", "outerwear", "pants"): ((2.0, 1.5, 1.0), 0.3, 0),
+    # Attributes say most of what these look like, so the same garment leads only if its cut and pattern agree too.
+    ("dress", "jumpsuit", "skirt"): _Group((0, -1.5, -1, -3, -1.7), (1.5, -1.6, -1.5, -1.25), (0.2, 0, -0.8, -1, 1)),
+    # They cannot tell a blazer from a biker's jacket. A garment is often sold in another colourway than it is worn in.
+    ("top", "outerwear", "pants"): _Group((0, 0, 0, -1, -0.7), (2, -1.5, -1, -1), (3, 0, 0, -0.5, -2)),
     # Small, mostly dark things lie close together whether they are alike or not.
-    ("legwear", "shoes", "bag", "hat", "glasses", "scarf", "belt", "accessory"): ((2.0, 1.5, 1.0), 0.02, 1.5),
-    (None,): ((2.0, 2.5, 0.0), 0.05, 1.5),  # a garment without attributes
+    ("legwear", "shoes", "bag", "hat", "glasses", "scarf", "belt", "accessory"): _Group(
+        (0, -1.5, 0, -1, -3.9), (2, -1.5, -1, -1), (2, -1.5, -1, -1, -1)
+    ),
+    (None,): _Group((0, -1.5, 0, 0, -3), (2, -2.5, 0, 0), (2, -1.5, 0, 0, -1)),  # a garment without attributes
 }
 _LEAST_PAIRS = 300
 
@@ -55,26 +66,25 @@ def calibrate(
     rows, queries, products, similar = np.array(pairs).T
     vectors = np.array([metric.embed(one.aspects) for one in observations])
     gaps = np.square(vectors[queries] - vectors[products])
-    near, shades = closeness(gaps[:, :-SHADES].sum(axis=1)), gaps[:, -SHADES:].sum(axis=1)
+    distances = zip(gaps[:, :-SHADES].sum(axis=1), gaps[:, -SHADES:].sum(axis=1), probabilities[products], strict=True)
     terms = map(disagreement, probabilities[queries])
-    unlike = np.array([c + weights @ other for (c, weights), other in zip(terms, probabilities[products], strict=True)])
+    found = np.array([differences(*product, own) for product, own in zip(distances, terms, strict=True)])
     groups = np.array([next(n for n, kinds in enumerate(_GROUPS) if kind in kinds) for kind in (*GARMENTS, None)])
-    proportions, odds, colourways = (np.array(column)[groups] for column in zip(*_GROUPS.values(), strict=True))
-    priors = np.column_stack([np.log(odds), colourways])
+    priors, proportions, others = (np.array(column)[groups] for column in zip(*_GROUPS.values(), strict=True))
     shared_count = 2 * len(_GROUPS)
 
     def calibration(values: np.ndarray) -> Calibration:
         scales, shared, own = np.split(values, [len(_GROUPS), shared_count])
-        weights = np.exp(scales[groups, None]) * proportions
-        return Calibration(same, priors, np.column_stack([weights, shared[groups] + own]))
+        weights = np.column_stack([np.exp(scales[groups, None]) * proportions, shared[groups] + own])
+        return Calibration(same, np.stack([priors, weights, others], axis=1))
 
     def loss(values: np.ndarray) -> float:
-        both = np.array([calibration(values).odds(row, near, shades, unlike) for row in (rows, -1)])
+        both = np.array([calibration(values).odds(row, found) for row in (rows, -1)])
         return (np.log1p(both) - similar * np.log(both)).sum() + np.square(values[shared_count:]).sum()
 
     fitted = calibration(minimize(loss, np.zeros(shared_count + len(groups)), method="L-BFGS-B").x)
     for row in set(range(len(GARMENTS))) - set(rows):  # a class without pairs is treated as the hardest of its group
-        fitted.similar[row, -1] = min(fitted.similar[rows[groups[rows] == groups[row]], -1], default=0)
-    shown = fitted.odds(rows, near, shades, unlike) >= MIN_SCORE / (1 - MIN_SCORE)
+        fitted.weights[row, 1, -1] = min(fitted.weights[rows[groups[rows] == groups[row]], 1, -1], default=0)
+    shown = fitted.odds(rows, found) >= MIN_SCORE / (1 - MIN_SCORE)
     report(f"suggestions: {similar[shown].sum()} of the {shown.sum()} judged pairs over the threshold are similar")
     return fitted
