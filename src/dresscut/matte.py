@@ -40,7 +40,7 @@ class _Side(NamedTuple):
     def at(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean colour and its variance."""
         means = _read(self.values, places) / _read(self.weights, places)
-        return means[:, :3], np.maximum(means[:, 3:] - _dot(means[:, :3], means[:, :3]), 0)
+        return means[:3], np.maximum(means[3:] - _dot(means[:3], means[:3]), 0)
 
 
 def cut_out(photo: Photo, mask: np.ndarray) -> Image.Image:
@@ -70,8 +70,11 @@ def cut_out_pixels(photo: Photo, mask: np.ndarray) -> np.ndarray:
     mixed = np.flatnonzero(cv2.inRange(depth, 2, 253).view(bool))
     for first in range(0, len(mixed), _AT_ONCE):
         at = np.divmod(mixed[first : first + _AT_ONCE], depth.shape[1])
-        places = (np.stack(at[::-1], 1) + 0.5) / depth.shape[::-1]
-        out[at] = _unmixed(rgb[at], _read(estimate, places) / np.float32(255), *fore.at(places), *back.at(places))
+        places = np.array([(at[axis] + 0.5) / depth.shape[axis] for axis in (1, 0)], np.float32)
+        index = (at[0] + window[0].start) * mask.shape[1] + at[1] + window[1].start
+        pixels = photo.rgb.reshape(-1, 3).take(index, axis=0).T.astype(np.float32, order="C")
+        unmixed = _unmixed(pixels, _read(estimate, places) / 255, *fore.at(places), *back.at(places))
+        rgba.view(np.uint32).ravel()[index] = unmixed
     if photo.alpha is not None:
         _keep_own_edge(out, solid, colours, photo.alpha[window], round(4 * cell))
     return rgba
@@ -98,13 +101,14 @@ def _spread(sums: np.ndarray) -> np.ndarray:
 
 
 def _read(image: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Points x channels, for x and y as shares of the image's sides."""
-    points = (places * image.shape[1::-1] - 0.5).astype(np.float32)[None]
-    return cv2.remap(image, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).reshape(len(places), -1)
+    """Channels x points, for a row of x and a row of y as shares of the image's sides."""
+    x, y = places[:1] * image.shape[1] - 0.5, places[1:] * len(image) - 0.5
+    values = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return values.reshape(x.size, -1).T.astype(np.float32, order="C")
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", first, second)[:, None]
+    return np.einsum("ij,ij->j", first, second)
 
 
 def _unmixed(
@@ -115,7 +119,7 @@ def _unmixed(
     back: np.ndarray,
     back_variance: np.ndarray,
 ) -> np.ndarray:
-    """Uint8 RGBA. Alpha is the projection, drawn towards the estimate as far as it is in doubt."""
+    """RGBA as uint32, for colours of 3 x points. Alpha is the projection, drawn towards the estimate in doubt."""
     gap, offset = fore - back, pixels - back
     contrast, projection = _dot(gap, gap), _dot(offset, gap)
     trust = _TRUST + _TRUST_AT_EDGE * 4 * estimate * (1 - estimate)
@@ -125,8 +129,8 @@ def _unmixed(
     alpha = (projection + doubt * estimate) / (contrast + doubt)
     alpha = np.clip((alpha - _DEAD_ZONE) / (1 - 2 * _DEAD_ZONE), 0, 1)
     colour = fore + (offset - alpha * gap) * (alpha / (alpha**2 + (1 - alpha) ** 2))
-    rgba = cv2.convertScaleAbs(np.hstack([np.maximum(colour, 0), 255 * alpha]))
-    return rgba * (rgba[:, 3:] > 0)
+    planes = cv2.convertScaleAbs(np.vstack([np.maximum(colour, 0), 255 * alpha]))
+    return planes.T.copy().view(np.uint32)[:, 0] * (planes[3] > 0)
 
 
 def _keep_own_edge(rgba: np.ndarray, solid: np.ndarray, colours: np.ndarray, alpha: np.ndarray, reach: int) -> None:

@@ -138,7 +138,7 @@ def _refined(rgb: np.ndarray, prior: np.ndarray, share: float) -> np.ndarray:
     values = _GAIN * (share * refine("mask", rgb, prior) + (1 - share) * prior.clip(-_SAY, _SAY))
     edge = cv2.morphologyEx((values > 0).view(np.uint8), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     flat = cv2.inRange(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)), (0, 0, 0), (_FLAT,) * 3)
-    blind = cv2.boxFilter(edge & flat, -1, (2 * _MARGIN + 1,) * 2, normalize=False) > _MARGIN / 2
+    blind = cv2.boxFilter(cv2.min(edge, flat), -1, (2 * _MARGIN + 1,) * 2, normalize=False) > _MARGIN / 2
     return np.where(blind, prior, values)
 
 

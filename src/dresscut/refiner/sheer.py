@@ -84,4 +84,4 @@ def _grown(mask: np.ndarray, reach: int) -> np.ndarray:
 def _joined(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """The pieces of a mask that hold a seed."""
     count, pieces = cv2.connectedComponents(mask.view(np.uint8))
-    return (np.bincount(pieces[seeds & mask], minlength=count) > 0).take(pieces)
+    return (np.bincount(pieces[seeds & mask], minlength=count) > 0)[np.asarray(pieces, np.int32)]

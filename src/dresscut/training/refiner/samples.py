@@ -169,4 +169,4 @@ def _photographed(rng: Generator, rgb: np.ndarray, real: bool) -> np.ndarray:
         return _bytes(rgb)
     quality = int(100 - between(rng, 3, 45))
     _, data = cv2.imencode(".jpg", cv2.cvtColor(_bytes(rgb), cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return cv2.cvtColor(cv2.imdecode(data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+    return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))[..., ::-1]

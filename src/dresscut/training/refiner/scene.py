@@ -63,7 +63,7 @@ class Scene:
     def add_straps(self) -> None:
         """Straps that rise from it, or ties that curl away."""
         rng, ties = self.rng, self.rng.random() < 0.3
-        starts, outwards = self._places(rng.integers(1, 4), None if ties else UP)
+        starts, outwards = self._places(int(rng.integers(1, 4)), None if ties else UP)
         headings = np.angle(np.exp(1j * outwards) + (0.9j if ties else -2j)) + rng.normal(0, 0.25, len(starts))
         starts = starts - 5 * np.stack([np.cos(headings), np.sin(headings)], 1)
         width = between(rng, 1.2, 11)
@@ -80,7 +80,7 @@ class Scene:
     def add_fringe(self) -> None:
         """Threads or tassels that hang from a stretch of its edge."""
         rng = self.rng
-        starts, outwards = self._places(rng.integers(6, 40), DOWN)
+        starts, outwards = self._places(int(rng.integers(6, 40)), DOWN)
         headings = np.angle(np.exp(1j * outwards) + 2j) + rng.normal(0, 0.1, len(starts))
         curves = paths(rng, starts - (0, 2), headings, between(rng, 10, 60), 0.3)
         self.thin = lines(curves, between(rng, 0.8, 3))

@@ -58,8 +58,9 @@ class Sources:
     def crop(self, rng: Generator, kind: str) -> Crop:
         """A place on the edge of "clothes", their "neckline", "any" class, "skin", the "figure" or its "hair"."""
         rgb, labels, areas = self.labelled[rng.integers(len(self.labelled))]
-        ids = {"any": range(1, len(CLASSES)), "skin": [SKIN if areas[SKIN] else areas.argmax()]}.get(kind, CLOTHES_IDS)
-        odds = np.sqrt(areas[list(ids)])
+        skin = SKIN if areas[SKIN] else int(areas.argmax())
+        ids = {"any": [*range(1, len(CLASSES))], "skin": [skin]}.get(kind, CLOTHES_IDS)
+        odds = np.sqrt(areas[ids])
         region = FIGURE if kind in ("figure", "hair") else int(rng.choice(ids, p=odds / odds.sum()))
         coarse = labels[::_STEP, ::_STEP]
         mask = _select(coarse, region)
