@@ -62,6 +62,14 @@ def test_a_strap_that_the_network_barely_saw_comes_back(behind):
     assert (painted(rgb, planes, replace(refinement.TUNING, refiner=0))[strap] == 1).mean() < 0.8
 
 
+def test_a_strap_is_followed_past_the_top_of_the_instances_box():
+    rgb, dress = dress_before((250, 250, 250))
+    rgb[65:120, 80:84] = rgb[200, 100]
+    region_map, planes = np.zeros(rgb.shape[:2], np.uint8), {0: 1 - dress[36:], 1: dress[36:]}
+    refinement.paint(region_map, rgb, (0, 108, 240, 400), planes, {1}, refinement.TUNING)
+    assert region_map[80:115, 80:84].mean() > 0.7 and not region_map[:110, 90:].any()
+
+
 def test_a_pole_of_another_colour_stays_out():
     rgb, dress = dress_before((250, 250, 250))
     rgb[20:120, 116:124] = (120, 90, 60)

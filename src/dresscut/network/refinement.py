@@ -18,7 +18,7 @@ import numpy as np
 from dresscut import contour
 from dresscut._image.resample import regrid, shrink
 from dresscut._util.boxes import Box, box_slices, grown, mask_box, moved
-from dresscut.refiner.session import refine
+from dresscut.refiner.session import LIMIT, refine
 
 WORKING_SIDE = 1000
 TILE = 192
@@ -82,6 +82,8 @@ def paint(
     garments: the ids that get a contour of their own.
     """
     fields = _priors(planes, box, garments, tuning)
+    if tuning.refiner:
+        box = _with_headroom(box, fields)
     target, small = region_map[box_slices(box)], shrink(rgb[box_slices(box)], WORKING_SIDE)
     window = tuning.window * max(small.shape[:2])
     ids = np.zeros(small.shape[:2], region_map.dtype)
@@ -109,21 +111,32 @@ def _priors(planes: Mapping[int, np.ndarray], box: Box, garments: set[int], tuni
     return fields
 
 
+def _is_large(region: int, field: _Field) -> bool:
+    return region != OUTLINE and field.moves and bool(np.mean(field.values > 0) > _LARGE)
+
+
+def _with_headroom(box: Box, fields: Mapping[int, _Field]) -> Box:
+    """The instance's box, raised if a large garment is at its top: it was fitted without the straps that were lost."""
+    tops = (field.values[: len(field.values) // 8] for region, field in fields.items() if _is_large(region, field))
+    rise = round(_RISE * (box[2] - box[0])) if any((top > 0).any() for top in tops) else 0
+    return box[0], max(0, box[1] - rise), box[2], box[3]
+
+
 def _redrawn(fields: Mapping[int, _Field], rgb: np.ndarray, box: Box, share: float) -> dict[int, _Field]:
     """The fields once the refiner has seen the large garments on `rgb`, which spans `box`.
 
     On small things and on the outline of hair and limbs it is no better than the contour alone.
     """
     shape, redrawn = rgb.shape[:2], dict(fields)
-    before = regrid(fields[OUTLINE].values, box, box, shape)
+    before = regrid(fields[OUTLINE].values, fields[OUTLINE].box, box, shape, -LIMIT)
     outline, garments = before.copy(), np.full(shape, _FAR, np.float32)
     for region, field in fields.items():
         if (
             not field.moves
         ):  # skin and hair yield to a strap that the network did not see, and take what a garment leaves
             redrawn[region] = field._replace(values=np.minimum(field.values / 2, 0))
-        elif region != OUTLINE and np.mean(field.values > 0) > _LARGE:
-            prior = regrid(field.values, box, box, shape)
+        elif _is_large(region, field):
+            prior = regrid(field.values, field.box, box, shape, -LIMIT)
             x0, y0, x1, y1 = grown(mask_box(prior > -1.5) or (0, 0, 1, 1), _MARGIN, shape)
             part = box_slices(reach := (x0, max(0, y0 - round(_RISE * (x1 - x0))), x1, y1))
             values = _refined(rgb[part], prior[part], share)
