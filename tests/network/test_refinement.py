@@ -70,6 +70,17 @@ def test_a_strap_is_followed_past_the_top_of_the_instances_box():
     assert region_map[80:115, 80:84].mean() > 0.7 and not region_map[:110, 90:].any()
 
 
+@pytest.mark.parametrize(("quarters", "box"), [(1, (108, 0, 400, 240)), (2, (0, 0, 240, 292)), (3, (0, 0, 292, 240))])
+def test_a_turned_photo_is_painted_as_the_upright_one(quarters, box):
+    rgb, dress = dress_before((250, 250, 250))
+    rgb[65:120, 80:84] = rgb[200, 100]
+    upright, planes = np.zeros(rgb.shape[:2], np.uint8), {0: 1 - dress[36:], 1: dress[36:]}
+    turned, turned_planes = np.rot90(upright, quarters).copy(), {n: np.rot90(p, quarters) for n, p in planes.items()}
+    refinement.paint(upright, rgb, (0, 108, 240, 400), planes, {1}, refinement.TUNING)
+    refinement.paint(turned, np.rot90(rgb, quarters), box, turned_planes, {1}, refinement.TUNING, quarters)
+    assert upright.any() and np.array_equal(np.rot90(upright, quarters), turned)
+
+
 def test_a_pole_of_another_colour_stays_out():
     rgb, dress = dress_before((250, 250, 250))
     rgb[20:120, 116:124] = (120, 90, 60)

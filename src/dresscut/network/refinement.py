@@ -75,12 +75,22 @@ def paint(
     planes: Mapping[int, np.ndarray],
     garments: set[int],
     tuning: Tuning,
+    quarters: int = 0,
 ) -> None:
     """Draw one instance on the background of `region_map`.
 
     planes: by region id, 0 for background, probabilities on a grid that spans `box`.
     garments: the ids that get a contour of their own.
+    quarters: how far the photo lies turned anticlockwise. The refiner knows that straps rise, so it sees it upright.
     """
+    if quarters:
+        height, width = region_map.shape
+        for _ in range(quarters):
+            box, width, height = (height - box[3], box[0], height - box[1], box[2]), height, width
+        upright, rgb, *turned = (np.rot90(image, -quarters).copy() for image in (region_map, rgb, *planes.values()))
+        paint(upright, rgb, box, dict(zip(planes, turned, strict=True)), garments, tuning)
+        region_map[:] = np.rot90(upright, quarters)
+        return
     fields = _priors(planes, box, garments, tuning)
     if tuning.refiner:
         box = _with_headroom(box, fields)
