@@ -57,13 +57,18 @@ class Instance:
 def find_instances(network: Network, rgb: np.ndarray) -> tuple[list[Instance], Prediction]:
     """A crop prediction at each instance, largest first, and the coarse pass at the whole photo."""
     coarse = _coarse_pass(network, rgb)
-    if coarse.turn is None or not (quarters := int(np.argmax(coarse.turn + UPRIGHT * np.eye(4)[0]))):
+    if not (quarters := quarters_turned(coarse)):
         return _upright_instances(network, rgb, coarse), coarse
     upright = np.ascontiguousarray(np.rot90(rgb, -quarters))
     return [
         Instance(one.prediction.turned(quarters, upright.shape), np.rot90(one.probabilities, quarters, (1, 2)).copy())
         for one in _upright_instances(network, upright, _coarse_pass(network, upright))
     ], coarse
+
+
+def quarters_turned(coarse: Prediction) -> int:
+    """How far the photo lies turned anticlockwise."""
+    return 0 if coarse.turn is None else int(np.argmax(coarse.turn + UPRIGHT * np.eye(4)[0]))
 
 
 def _coarse_pass(network: Network, rgb: np.ndarray) -> Prediction:

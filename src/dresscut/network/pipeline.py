@@ -10,7 +10,7 @@ from dresscut._image.resample import regrid
 from dresscut._util.boxes import Box
 from dresscut.names import CLASSES, CLOTHES, NOT_GARMENTS
 from dresscut.network import refinement
-from dresscut.network.instances import Instance, pose
+from dresscut.network.instances import Instance, pose, quarters_turned
 from dresscut.network.labelling import Outfit, name_outfit
 from dresscut.network.plain import product_probability
 from dresscut.network.session import Network, Prediction
@@ -61,7 +61,7 @@ def finish(
         found = _lone_product(photo, found, expect) or found
     predictions = [instance.prediction for instance in instances] or [coarse]
     feature_maps = [network.feature_map(prediction) for prediction in predictions]
-    return draw(photo, found, feature_maps, added.parents)
+    return draw(photo, found, feature_maps, added.parents, quarters_turned(coarse))
 
 
 def _name(instances: Sequence[Instance], settings: Mapping[str, Any], expect: str | None) -> list[Outfit]:
@@ -78,6 +78,7 @@ def draw(
     found: Sequence[Found],
     feature_maps: Sequence[FeatureMap] = (),
     parents: Mapping[str, str | None] | None = None,
+    quarters: int = 0,
 ) -> Segmentation:
     """Settle the edges of named instances into one result. Where two overlap, the earlier wins."""
     count = sum(len(one.outfit.planes) for one in found)
@@ -93,7 +94,7 @@ def draw(
                 if name not in NOT_GARMENTS:
                     garments.add(len(regions))
         if len(planes) > 1:
-            refinement.paint(region_map, photo.rgb, box, planes, garments, refinement.TUNING)
+            refinement.paint(region_map, photo.rgb, box, planes, garments, refinement.TUNING, quarters)
         if joints is not None:
             poses.append(joints)
     return Segmentation(photo, region_map, regions, poses, [*CLASSES, *(parents or ())], feature_maps, parents)
