@@ -1,4 +1,4 @@
-"""The default method on every test set and on hard photos made from them, and what its contour contributes.
+"""The default method on every test set and on hard photos made from them, and what its refiner and contour add.
 
 python benchmarks/accuracy.py ../shared/data [--model FILE] [--sheets FOLDER]
 """
@@ -75,8 +75,8 @@ def main():
     told = [(name, "dress") for name in DRESS_SETS]
     untold = [(name, None) for name in (*DRESS_SETS, "flatlay", "empty", "things")]
     measure(options, [*untold, *told, ("studio", "subject")])
-    with mock.patch.object(refinement, "TUNING", replace(refinement.TUNING, steps=0)):
-        measure(options, told, ", without the contour")
+    with mock.patch.object(refinement, "TUNING", replace(refinement.TUNING, refiner=0, steps=0)):
+        measure(options, told, ", without refiner and contour")
 
 
 if __name__ == "__main__":
