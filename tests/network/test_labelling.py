@@ -74,3 +74,8 @@ def test_a_product_gets_its_likeliest_name_whole():
 def test_a_bag_in_front_of_a_lone_product_stays_a_bag():
     parts = (slice(8, 56), BODY, {"dress": 1}), (slice(30, 38), BODY, {"bag": 1})
     assert areas(drawn_instance(*parts, worn=False, dress=2, bag=1), "dress") == {"dress": 640, "bag": 128}
+
+
+def test_a_sliver_at_the_collar_is_not_the_expected_top():
+    parts = (UPPER, BODY, {"outerwear": 1}), (slice(8, 9), BODY, {"top": 1}), (LOWER, BODY, {"pants": 0.9, "top": 0.1})
+    assert areas(drawn_instance(HEAD, *parts, outerwear=4, top=3, pants=4), "top") == {"top": 384, "pants": 384}

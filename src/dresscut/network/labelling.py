@@ -20,6 +20,8 @@ PARTS = {"dress": ("top", "skirt", "jumpsuit"), "jumpsuit": ("top", "pants", "dr
 KEEP = 0.4  # the score that a garment needs; a dress's own is fitted, to bound the share of false ones
 SURE = 0.95  # the score at which a garment stands even beside a rival reading
 SPECK = 0.02  # a piece smaller than this share of its class's largest is noise
+SLIVER = 0.05  # of an instance: too little to be the expected garment
+_UPPER = {"top", "outerwear"}
 
 
 @dataclass
@@ -109,9 +111,16 @@ def _insist(outfit: Outfit, instance: Instance, expect: str) -> None:
             in_front = name == "bag" and areas.get(expect, 0) > areas[name]
             if not (in_front or (distinct and outfit.scores.get(name, 0) > SURE)):
                 outfit.merge(name, expect)
-    elif areas.get(expect, 0) <= (0.05 * total if expect in PARTS and outfit.scores[expect] < KEEP else 0) and garments:
+        return
+    # A hoodie that a shop calls a top may be outerwear to the network, with a sliver of top at its collar.
+    doubted = expect in _UPPER or (expect in PARTS and outfit.scores[expect] < KEEP)
+    if areas.get(expect, 0) <= SLIVER * total * doubted and garments:
         winners, plane = outfit.winners(), instance.probabilities[CLASSES.index(expect)]
-        outfit.merge(max(garments, key=lambda name: (name != expect, plane[winners[name]].sum())), expect)
+
+        def fit(name: str) -> tuple[bool, bool, float]:
+            return name != expect, {name, expect} == _UPPER, plane[winners[name]].sum()
+
+        outfit.merge(max(garments, key=fit), expect)
 
 
 def drop_specks(outfit: Outfit) -> None:
