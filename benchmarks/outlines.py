@@ -1,6 +1,6 @@
 """Whether `garment.quality` finds the bad outlines, and whether the garment on sale is whole.
 
-Every dress is cut with `expect`. Quality AUC is the chance that a dress in the worst fifth by IoU has a lower quality
+Every dress is cut with `expect`. Quality AUC is how often a dress in the worst fifth by IoU has a lower quality
 than one of the rest, over all folders. Thin parts and holes are those of `--item expected`, for folders with masks/.
 
     python benchmarks/outlines.py ../shared/data/{street,blog,mannequin}/test

@@ -10,13 +10,13 @@ from dresscut.evaluate import evaluate
 from dresscut.parallel import limit_threads
 
 RUNS = [
-    ("street", None, {"iou/dress": 0.795, "iou/layered-dress": 0.62, "miou": 0.555, "pck": 0.98}, 0.03),
-    ("blog", None, {"iou/dress": 0.82, "iou/layered-dress": 0.745}, 0.04),
+    ("street", None, {"iou/dress": 0.805, "iou/layered-dress": 0.73, "miou": 0.555, "pck": 0.98}, 0.03),
+    ("blog", None, {"iou/dress": 0.84, "iou/layered-dress": 0.76}, 0.04),
     ("mannequin", None, {"iou/dress": 0.905}, None),
     ("street", "dress", {"iou/dress": 0.925, "boundary_f/dress": 0.75}, None),
     ("blog", "dress", {"iou/dress": 0.915, "boundary_f/dress": 0.75}, None),
-    ("mannequin", "dress", {"iou/dress": 0.97, "boundary_f/dress": 0.89}, None),
-    ("studio", "subject", {"iou": 0.92}, None),
+    ("mannequin", "dress", {"iou/dress": 0.97, "boundary_f/dress": 0.875}, None),
+    ("studio", "subject", {"iou": 0.94}, None),
     ("flatlay", None, {"named_right": 0.87}, None),
     ("empty", None, {"nothing_reported": 0.85}, None),
     ("things", None, {"nothing_reported": 0.9}, None),
@@ -41,13 +41,13 @@ def test_figures_hold(data, accuracy, name, expect, least, false_dress):
 
 def test_figures_hold_on_varied_photos(data, accuracy):
     figures = accuracy.varied(data)
-    assert figures["dress found"] > 0.83
-    assert figures["false dress"] < 0.13
+    assert figures["dress found"] > 0.845
+    assert figures["false dress"] < 0.14
     assert figures["garment F"] > 0.595
 
 
 @pytest.mark.parametrize(
-    ("kind", "least"), [("close-ups", 0.76), ("turned", 0.8), ("transparent", 0.855), ("portraits", 0.93)]
+    ("kind", "least"), [("close-ups", 0.8), ("turned", 0.8), ("transparent", 0.865), ("portraits", 0.93)]
 )
 def test_figures_hold_on_hard_photos(data, accuracy, kind, least):
     assert accuracy.hard(data, kind).mean() > least

@@ -73,7 +73,7 @@ def quarters_turned(coarse: Prediction) -> int:
 
 def _coarse_pass(network: Network, rgb: np.ndarray) -> Prediction:
     height, width = rgb.shape[:2]
-    return network.predict(rgb, (0, 0, width, height), round(COARSE_TOKENS * min(max(width / height, 1), 4)))
+    return network.predict(rgb, (0, 0, width, height), round(COARSE_TOKENS * min(max(width / height / 1.4, 1), 3)))
 
 
 def _upright_instances(network: Network, rgb: np.ndarray, coarse: Prediction) -> list[Instance]:

@@ -19,6 +19,7 @@ from dresscut._util.archives import fault, read_arrays
 from dresscut._util.boxes import Box, box_slices
 from dresscut._util.cores import SHARE
 from dresscut._util.model_files import ModelPaths, model_files, stamp
+from dresscut._util.runtime import session_options
 from dresscut.errors import DresscutError
 from dresscut.network import metadata
 from dresscut.network.framing import grid_size
@@ -132,12 +133,7 @@ class Network:
             if threads not in self._sessions:
                 if self._sessions and stamp(self.path) != self._stamp:  # the file now holds other weights
                     return next(iter(self._sessions.values()))
-                options = onnxruntime.SessionOptions()
-                options.intra_op_num_threads = threads
-                options.enable_mem_pattern = False  # it keeps a plan for each input shape, and shapes vary without end
-                options.log_severity_level = 4
-                # A thread that spins between operators takes its core from other processes.
-                options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+                options = session_options(threads)
                 self._sessions[threads] = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
             return self._sessions[threads]
 

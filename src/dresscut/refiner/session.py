@@ -10,6 +10,7 @@ import numpy as np
 import onnxruntime
 
 from dresscut._util.cores import SHARE
+from dresscut._util.runtime import session_options
 
 WEIGHTS = Path(__file__).parent / "weights"
 STRIDE = 16  # both sides of its input are multiples of this
@@ -49,9 +50,6 @@ def _run(session: onnxruntime.InferenceSession, rgb: np.ndarray, prior: np.ndarr
 
 @cache
 def _session(task: str, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.enable_mem_pattern = options.enable_cpu_mem_arena = False  # both grow with each new shape
-    options.log_severity_level = 4
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options = session_options(threads)
+    options.enable_cpu_mem_arena = False  # it grows with each new shape
     return onnxruntime.InferenceSession(WEIGHTS / f"{task}.onnx", options, ["CPUExecutionProvider"])

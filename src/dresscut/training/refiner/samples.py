@@ -60,8 +60,8 @@ def sample(rng: Generator, sources: Sources) -> np.ndarray | None:
     return stack[..., ::-1] if rng.random() < 0.5 else stack
 
 
-def _pick(rng: Generator, odds: dict[str, float]) -> str:
-    return list(odds)[rng.choice(len(odds), p=list(odds.values()))]
+def _pick(rng: Generator, weights: dict[str, float]) -> str:
+    return list(weights)[rng.choice(len(weights), p=list(weights.values()))]
 
 
 def _bytes(values: np.ndarray) -> np.ndarray:

@@ -194,10 +194,10 @@ class Scene:
 
     def _places(self, count: int, facing: float | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Points of the edge and its outward headings there, mostly where it faces one way."""
-        odds = (
+        weights = (
             np.ones(len(self._points)) if facing is None else np.exp(3.0 * np.cos(self._outwards - facing), dtype=float)
         )
-        chosen = self.rng.choice(len(odds), count, p=odds / odds.sum())
+        chosen = self.rng.choice(len(weights), count, p=weights / weights.sum())
         return self._points[chosen], self._outwards[chosen].astype(float)
 
     def _lace(self) -> np.ndarray:

@@ -60,8 +60,8 @@ class Sources:
         rgb, labels, areas = self.labelled[rng.integers(len(self.labelled))]
         skin = SKIN if areas[SKIN] else int(areas.argmax())
         ids = {"any": [*range(1, len(CLASSES))], "skin": [skin]}.get(kind, CLOTHES_IDS)
-        odds = np.sqrt(areas[ids])
-        region = FIGURE if kind in ("figure", "hair") else int(rng.choice(ids, p=odds / odds.sum()))
+        weights = np.sqrt(areas[ids])
+        region = FIGURE if kind in ("figure", "hair") else int(rng.choice(ids, p=weights / weights.sum()))
         coarse = labels[::_STEP, ::_STEP]
         mask = _select(coarse, region)
         edge = mask & ~cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)

@@ -56,8 +56,8 @@ def sight(example: Example, seed: int, model: ModelPaths = None) -> Sighted | No
     areas = dict(zip(example.classes, np.bincount(labels.ravel(), minlength=len(CLASSES)), strict=False))
     if not (kinds := [kind for kind in _APPEAL if areas.get(kind, 0) >= _LEAST_PIXELS]):
         return None
-    odds = np.array([_APPEAL[kind] for kind in kinds])
-    kind = str(random.choice(kinds, p=odds / odds.sum()))
+    weights = np.array([_APPEAL[kind] for kind in kinds])
+    kind = str(random.choice(kinds, p=weights / weights.sum()))
     mask, person = labels == example.classes.index(kind), (labels > 0) & (labels != IGNORE)
     cover = None if example.joints is None else _cover(mask, example.joints)
     return Sighted(kind, True, [_swatch(as_it_is(rgb, mask, person, model)), *restaged(mask, person)], cover)
