@@ -6,6 +6,7 @@ calibrated score, and a dropped class's probability goes to those that are kept,
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import cv2
@@ -19,6 +20,7 @@ from dresscut.network.instances import Instance
 PARTS = {"dress": ("top", "skirt", "jumpsuit"), "jumpsuit": ("top", "pants", "dress")}
 KEEP = 0.4  # the score that a garment needs; a dress's own is fitted, to bound the share of false ones
 SURE = 0.95  # the score at which a garment stands even beside a rival reading
+CONFUSED = 0.65  # the share of a garment's probability that, shared with another, makes them one
 SPECK = 0.02  # a piece smaller than this share of its class's largest is noise
 SLIVER = 0.05  # of an instance: too little to be the expected garment
 _UPPER = {"top", "outerwear"}
@@ -72,6 +74,7 @@ def name_outfit(instance: Instance, settings: Mapping[str, Any], expect: str | N
         elif whole := [name for name in PARTS if name in kept and expect in PARTS[name]]:
             kept = kept - {*whole} | {*PARTS[whole[0]][:2]}
     outfit = keep_only(instance, scores, kept, expect)
+    _join_confused(outfit, expect)
     if expect is not None:
         _insist(outfit, instance, expect)
     drop_specks(outfit)
@@ -98,6 +101,16 @@ def keep_only(instance: Instance, scores: dict[str, float], kept: set[str], expe
         outfit.planes["background"] = outfit.planes["background"] + cloth
     outfit.planes = {name: plane for name, plane in outfit.planes.items() if name in kept or name in NOT_GARMENTS}
     return outfit
+
+
+def _join_confused(outfit: Outfit, expect: str | None) -> None:
+    """Two names that claim the same cloth are one garment, and the one that claims more of it stands."""
+    coarse = {name: outfit.planes[name][::2, ::2] for name in CLOTHES if name in outfit.planes}
+    ranked = sorted(coarse, key=lambda name: (name == expect, coarse[name].sum()))
+    for weaker, stronger in combinations(ranked, 2):
+        shared = np.minimum(coarse[weaker], coarse[stronger]).sum()
+        if stronger in outfit.planes and shared > CONFUSED * min(coarse[weaker].sum(), coarse[stronger].sum()):
+            outfit.merge(weaker, stronger)
 
 
 def _insist(outfit: Outfit, instance: Instance, expect: str) -> None:
