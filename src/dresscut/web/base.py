@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import mimetypes
+import warnings
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
@@ -42,14 +43,17 @@ class Service:
         self.kept = KeptResults(settings.cache_bytes, settings.cache_seconds)
         self.at_exit = ExitStack()
         self._pool = ThreadPoolExecutor(settings.workers, "dresscut")
-        self.app: FastAPI = FastAPIOffline(
-            title="dresscut",
-            summary="Cut garments out of photos, and find catalogue items that look like them",
-            version=version("dresscut"),
-            redoc_url=None,
-            swagger_ui_parameters={"validatorUrl": None},
-            lifespan=self._lifespan,
-        )
+        with warnings.catch_warnings():
+            # FastAPI tells fastapi-offline of arguments that it has deprecated, which is nothing to our users.
+            warnings.filterwarnings("ignore", module="fastapi_offline")
+            self.app: FastAPI = FastAPIOffline(
+                title="dresscut",
+                summary="Cut garments out of photos, and find catalogue items that look like them",
+                version=version("dresscut"),
+                redoc_url=None,
+                swagger_ui_parameters={"validatorUrl": None},
+                lifespan=self._lifespan,
+            )
         mimetypes.add_type("text/javascript", ".js")  # Windows may know it as plain text, which no browser will run
         for kind in (DresscutError, HTTPException, RequestValidationError, MemoryError):
             self.app.add_exception_handler(kind, _answer_error)
