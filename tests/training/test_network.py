@@ -133,7 +133,7 @@ def test_a_resumed_run_is_the_same_run(corpus, tmp_path, small_batches, monkeypa
 
 
 def test_tuning_for_a_time_gives_a_whole_model_and_spares_a_file_in_the_way(
-    labelled, astronaut, tmp_path, small_batches
+    labelled, astronaut, tmp_path, small_batches, caplog
 ):
     output = tmp_path / "mine.onnx"
     output.write_text("an earlier network")
@@ -151,3 +151,4 @@ def test_tuning_for_a_time_gives_a_whole_model_and_spares_a_file_in_the_way(
     assert load_network(written).heads.keys() == load_network().heads.keys()
     assert iou(*(dresscut.segment(astronaut, model=model).mask("skin") for model in (written, None))) > 0.85
     assert not output.with_name("mine.onnx.work").exists()
+    assert "quantization" not in caplog.text

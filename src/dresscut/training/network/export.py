@@ -16,6 +16,7 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 from torch import Tensor, nn
 
 from dresscut._image.feature_map import Head
@@ -62,9 +63,11 @@ def export(network: Network, corpus: Corpus) -> onnx.ModelProto:
             opset_version=20,
             dynamo=False,
         )
+        model = onnx.load(full)
+        add_pre_process_metadata(model)  # or the quantiser logs advice; the runtime fuses nodes as it loads the file
         # Seven-bit weights cannot saturate the 16-bit sums of CPUs without VNNI.
         quantize_dynamic(
-            full,
+            model,
             small,
             op_types_to_quantize=["MatMul"],
             per_channel=True,
