@@ -4,15 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from dresscut._util.boxes import union_box
+from dresscut._util.boxes import box_iou, union_box
 from dresscut.names import GARMENTS
 
 NAMES = [name for name in GARMENTS if name != "accessory"]
-
-
-def box_iou(one, other):
-    both = (np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2])).clip(0).prod()
-    return both / (sum((box[2] - box[0]) * (box[3] - box[1]) for box in (one, other)) - both)
 
 
 def by_class(boxes):

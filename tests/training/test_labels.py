@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dresscut
+from dresscut._util.boxes import box_slices
 from dresscut.dataset import IGNORE, Example, read_examples
 from dresscut.names import CLASSES, CLOTHES, GARMENTS
 from dresscut.network.session import load_network
-from dresscut.training.labels import fusion, making
+from dresscut.training.labels import fusion, making, small_things
 from dresscut.training.labels.clues import Clues, read_clues
 from dresscut.training.labels.store import ID, SOME_CLOTHES, LabelStore
 
@@ -82,3 +83,24 @@ def test_classes_that_no_label_map_has_are_filled_in(labelled, tmp_path):
     making.complete_labels([example], load_network(), store, print)
     assert np.array_equal(store.labels(example) == ID["dress"], dress)
     assert store.labels(example)[130, 225] == ID["skin"]
+
+
+@given(st.floats(0.03, 0.4))
+def test_a_tagged_scarf_that_the_network_suspects_is_marked(suspicion):
+    seen = planes(top=1)
+    seen[[ID["scarf"], ID["top"]], 5:10, 5:25] = np.array([suspicion, 1 - suspicion])[:, None, None]
+    assert small_things.lifted(seen, {"top"}).argmax(axis=0)[7, 15] == ID["top"]
+    marked = small_things.lifted(seen, {"top", "scarf", "belt"}).argmax(axis=0)
+    assert [CLASSES[n] for n in marked[[2, 7, 20], 15]] == ["background", "scarf", "top"]
+
+
+@pytest.mark.parametrize(("box", "name"), [((10, 20, 50, 26), "belt"), ((10, 20, 50, 70), "dress")])
+def test_what_fills_a_belts_box_is_the_belt_unless_the_box_is_tall(box, name):
+    def filling(rgb, prompts, shape):
+        logits = np.full((3, *shape), -9.0)
+        logits[(..., *box_slices(prompts[0][0]))] = 9
+        return [logits]
+
+    labels = np.full((90, 60), ID["dress"], np.uint8)
+    small_things.mark_boxes(labels, np.zeros((90, 60, 3), np.uint8), [("belt", box)], filling)
+    assert [CLASSES[n] for n in labels[[17, 23], 30]] == ["dress", name]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import dresscut
 from dresscut._image.resample import resize
+from dresscut._util.boxes import mask_box
 from dresscut.dataset import IGNORE, read_examples
 from dresscut.evaluate.measures import iou
 from dresscut.names import BODY_PARTS
@@ -23,7 +24,7 @@ from dresscut.training.network.initial import new_network
 from dresscut.training.network.losses import losses
 from dresscut.training.network.model import SMALL, Network
 from dresscut.training.network.synthesis import draw_stacks
-from dresscut.training.network.wardrobe import reclothed
+from dresscut.training.network.wardrobe import in_overalls, in_scarf, in_socks, reclothed
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +95,32 @@ def test_one_fabric_makes_a_dress_and_two_keep_a_top_and_skirt():
     changed = [reclothed(figure, fabrics, np.random.default_rng(seed)) for seed in range(12)]
     outcomes = {(one.has("dress").any(), abs(int(one.rgb[15, 10, 0]) - int(one.rgb[45, 10, 0])) < 9) for one in changed}
     assert outcomes == {(True, True), (False, False)}
+
+
+def standing(size=1):
+    """Somebody in a top, shorts and shoes, who is 400 x `size` pixels tall."""
+    rows = np.repeat([ID[name] for name in ("skin", "top", "pants", "skin", "shoes")], [60, 140, 100, 80, 20])
+    labels = np.pad(np.tile(rows.astype(np.uint8)[:, None], 90), ((0, 0), (15, 15))).repeat(size, 0).repeat(size, 1)
+    parts = np.zeros_like(labels)
+    parts[: 50 * size], parts[300 * size :] = (BODY_PARTS.index(name) + 1 for name in ("face", "left leg"))
+    joints = np.column_stack(
+        [[40, 40, 40, 80, 80, 80, 20, 20, 20, 100, 100, 100, 60, 60], [380, 290, 200, 200, 290, 380] + [65] * 7 + [0]]
+    )
+    return Figure(np.full((*labels.shape, 3), 128, np.uint8), labels, parts, joints * float(size), True)
+
+
+@given(st.integers(0, 10**6))
+def test_added_clothes_lie_where_they_are_worn(seed):
+    figure, rng, cloth = standing(), np.random.default_rng(seed), np.zeros((4, 4, 3), np.uint8)
+    lender = standing(2)
+    lender.labels[80:240, 100:140] = ID["scarf"]
+    assert mask_box(in_scarf(figure, lender, cloth, rng).has("scarf")) == (50, 50, 70, 120)
+    overalls = in_overalls(figure, cloth, rng)
+    assert overalls.has("jumpsuit")[130:300, 60].all()
+    assert overalls.has("top")[70, 60]
+    socks = in_socks(figure, rng).has("legwear")
+    assert socks[378, [40, 80]].all()
+    assert (figure.labels[socks] == ID["skin"]).all()
 
 
 def test_mirroring_swaps_left_and_right():

@@ -44,6 +44,12 @@ def union_box(boxes: Iterable[Box]) -> Box:
     return min(x0), min(y0), max(x1), max(y1)
 
 
+def box_iou(one: Box, other: Box) -> float:
+    """The area that two boxes share, over the area of both together."""
+    both = (np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2])).clip(0).prod()
+    return float(both / (sum((box[2] - box[0]) * (box[3] - box[1]) for box in (one, other)) - both))
+
+
 def grown(box: Box, margin: int, shape: tuple[int, ...]) -> Box:
     """A box with a margin on every side, as far as an image of this shape reaches."""
     x0, y0, x1, y1 = box

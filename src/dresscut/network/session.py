@@ -123,7 +123,10 @@ class Network:
 
     def predict(self, rgb: np.ndarray, box: Box, tokens: int) -> Prediction:
         """Run the network on one part of a photo, resampled to about `tokens` patches."""
-        picture = resize(rgb[box_slices(box)], grid_size(box[2] - box[0], box[3] - box[1], tokens))
+        return self.run(resize(rgb[box_slices(box)], grid_size(box[2] - box[0], box[3] - box[1], tokens)), box)
+
+    def run(self, picture: np.ndarray, box: Box) -> Prediction:
+        """Run the network on a picture of whole patches, which shows this box of a photo."""
         return Prediction(box, *self._session().run(None, {"rgb": picture}))
 
     def _session(self) -> onnxruntime.InferenceSession:

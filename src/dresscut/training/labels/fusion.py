@@ -99,6 +99,11 @@ def closest(offers: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, float]:
     return offers[overlaps.argmax()], float(overlaps.max())
 
 
+def firmness(logits: np.ndarray) -> float:
+    """From 0 to 1: how little an outline depends on where its logits are cut."""
+    return float((logits > 1).sum() / max((logits > -1).sum(), 1))
+
+
 def thick(mask: np.ndarray) -> np.ndarray:
     """A mask without what is thinner than five pixels."""
     return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).view(bool)

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from scipy.special import softmax
 
-from dresscut._image.resample import regrid
+from dresscut._image.resample import regrid, resize
 from dresscut._util.boxes import Box, box_slices, grown, mask_box, union_box
 from dresscut._util.cores import SHARE, usable_cores
 from dresscut._util.numeric import sigmoid
 from dresscut.dataset import IGNORE, Example
 from dresscut.names import CLASSES, GARMENTS
-from dresscut.network.framing import crop_box
+from dresscut.network.framing import crop_box, grid_size
 from dresscut.network.instances import CROP_TOKENS, Instance, find_instances, main_pieces, photo_box
 from dresscut.network.labelling import Outfit
 from dresscut.network.pipeline import Found, draw
@@ -23,19 +23,27 @@ from dresscut.parallel import thread_map
 from dresscut.photo import Photo, read_photo
 from dresscut.segmenter import segment
 from dresscut.training.device import start_worker
-from dresscut.training.labels import fusion
+from dresscut.training.labels import fusion, small_things
 from dresscut.training.labels.clues import read_clues
 from dresscut.training.labels.outliner import Outliner
 from dresscut.training.labels.store import FOREGROUND, ID, SOME_CLOTHES, LabelStore, builtin_labels, kind
 
 MOST_UNSURE = 0.3  # the share of a person that may be left without any class
+LARGER_SAY = 0.65  # a larger network's share of the probabilities: too little to settle a disagreement alone
+
+Logits = Callable[[np.ndarray], np.ndarray]
+"""A network's class logits for a picture, at half its size."""
 
 
 def make_labels(
-    examples: Sequence[Example], network: Network, store: LabelStore, report: Callable[[str], None]
+    examples: Sequence[Example],
+    network: Network,
+    store: LabelStore,
+    report: Callable[[str], None],
+    larger: Logits | None = None,
 ) -> None:
-    """Label the photos that have no label map yet, with `network` as one of the teachers."""
-    labeller = Labeller(network)
+    """Label the photos that have no label map yet, with `network` and any `larger` one among the teachers."""
+    labeller = Labeller(network, larger)
     todo = [e for e in examples if kind(e) not in ("labels", "nothing") and not store.path(e, ".png").exists()]
     _each(lambda example: store.save_labels(example, labeller.label(example)), todo, "labelling photos", report)
 
@@ -71,10 +79,10 @@ def _each(work: Callable[[Example], None], todo: Sequence[Example], doing: str, 
 
 
 class Labeller:
-    """A network and SAM, which is loaded when it is first needed."""
+    """A network or two, and SAM, which is loaded when it is first needed."""
 
-    def __init__(self, network: Network) -> None:
-        self._network, self._loading = network, threading.Lock()
+    def __init__(self, network: Network, larger: Logits | None = None) -> None:
+        self._network, self._larger, self._loading = network, larger, threading.Lock()
         self._outliner: Outliner | None = None
 
     def label(self, example: Example) -> np.ndarray | None:
@@ -93,13 +101,13 @@ class Labeller:
     def _product(self, photo: Photo, name: str) -> np.ndarray | None:
         """One garment that nobody wears: SAM's outline, prompted by the network and checked against it."""
         whole = (0, 0, photo.rgb.shape[1], photo.rgb.shape[0])
-        seen = self._probabilities(photo.rgb, whole, flips=False)
+        seen = _probabilities(self._logits, photo.rgb, flips=False)
         rough = main_pieces(seen[0] < 0.5)
         if (box := mask_box(rough)) is None:
             return None
         offers = self._offers(photo.rgb, [(box, fusion.inmost(rough))], rough.shape)[0]
         logits, overlap = fusion.closest(offers, rough)
-        firmness = (logits > 1).sum() / max((logits > -1).sum(), 1)
+        firmness = fusion.firmness(logits)
         if overlap < 0.7 or firmness < 0.9:
             return self._name_only(photo, rough, logits > 0, name)
         garment = sigmoid(np.clip(logits, -6, 6) + 2 * (1 - 2 * seen[0]))
@@ -124,7 +132,10 @@ class Labeller:
         if (found := _wearer(example, instances, rgb.shape)) is None:
             return None
         frame = crop_box(found, rgb.shape[1], rgb.shape[0])
-        seen, crop = self._probabilities(rgb, frame, flips=True), rgb[box_slices(frame)]
+        crop = rgb[box_slices(frame)]
+        seen = _probabilities(self._logits, crop, flips=True)
+        if self._larger:
+            seen += LARGER_SAY * (_probabilities(self._larger, crop, flips=True) - seen)
         shape = seen.shape[1:]
         scale = np.tile(np.divide(shape[::-1], crop.shape[1::-1]), 2)
         boxes: dict[str, Any] = {
@@ -136,7 +147,7 @@ class Labeller:
             for name, _ in example.boxes
             if name in GARMENTS and name != "accessory"
         }
-        allowed = fusion.constrained(seen, clues, boxes)
+        allowed = small_things.lifted(fusion.constrained(seen, clues, boxes), clues.present)
         probabilities = fusion.fused(allowed, boxes, lambda prompts: self._offers(crop, prompts, shape))
         labels = _drawn(photo, frame, probabilities, fusion.doubts(probabilities, clues))
         if np.isin(labels, (IGNORE, FOREGROUND)).sum() >= MOST_UNSURE * np.count_nonzero(labels):
@@ -145,21 +156,23 @@ class Labeller:
             if other.worn and _overlap(photo_box(other.pixels, other.prediction), found) < 0.6:
                 whole = (0, 0, rgb.shape[1], rgb.shape[0])
                 labels[regrid(other.probabilities[0], other.prediction.box, whole, labels.shape, 1) < 0.7] = IGNORE
+        small_things.mark_boxes(labels, rgb, example.boxes, self._offers)
         return labels if np.isin(labels, range(1, len(CLASSES))).any() else None
 
-    def _probabilities(self, rgb: np.ndarray, box: Box, flips: bool) -> np.ndarray:
-        """The network's, at the size of its input; with `flips`, from the mirror image too."""
-        logits = self._network.predict(rgb, box, CROP_TOKENS).logits
-        if flips:
-            mirrored = cv2.flip(rgb[box_slices(box)], 1)
-            other = self._network.predict(mirrored, (0, 0, mirrored.shape[1], len(mirrored)), CROP_TOKENS).logits
-            logits = (logits + other[..., ::-1]) / 2
-        return softmax(np.stack([cv2.resize(plane, None, fx=2, fy=2) for plane in logits]), axis=0)
+    def _logits(self, picture: np.ndarray) -> np.ndarray:
+        return self._network.run(picture, (0, 0, picture.shape[1], len(picture))).logits
 
     def _offers(self, *prompt: Any) -> list[np.ndarray]:
         with self._loading:
             self._outliner = self._outliner or Outliner()
         return self._outliner.offers(*prompt)
+
+
+def _probabilities(network: Logits, rgb: np.ndarray, flips: bool) -> np.ndarray:
+    """At the size of the network's input; with `flips`, from the mirror image too."""
+    picture = resize(rgb, grid_size(rgb.shape[1], len(rgb), CROP_TOKENS))
+    logits = (network(picture) + network(cv2.flip(picture, 1))[..., ::-1]) / 2 if flips else network(picture)
+    return softmax(np.stack([cv2.resize(plane, None, fx=2, fy=2) for plane in logits]), axis=0)
 
 
 def _wearer(example: Example, instances: Sequence[Instance], shape: tuple[int, ...]) -> Box | None:

@@ -24,7 +24,7 @@ from dresscut.training.network.rendering import Sample
 from dresscut.training.network.synthesis import draw_stacks
 
 # A step has packs, each of which goes through the network at once: so many stacks of crops, and of whole photos.
-PACKS, CROPS, WHOLES, STACK = (1, 5, 2, 8) if ON_GPU else (2, 3, 1, 1)
+PACKS, CROPS, WHOLES, STACK = (1, 5, 2, 12) if ON_GPU else (2, 3, 1, 1)
 BATCH = PACKS * (CROPS + WHOLES) * STACK
 CELLS = np.s_[..., CELL // STRIDE // 2 :: CELL // STRIDE, CELL // STRIDE // 2 :: CELL // STRIDE]
 _ANCHORS, _SIGLIP_SIDE = 64, 224

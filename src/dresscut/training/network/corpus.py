@@ -51,6 +51,9 @@ class Corpus:
         self._whole = np.array([entry["whole"] for entry in entries])
         self._pieces = {name: [entry["file"] for entry in entries if name in entry["names"]] for name in PIECES}
         self._pieces["scenery"] += [entry["file"] for entry in entries if not entry["areas"][1:].any()] * 7
+        self._scarves = [
+            n for n, entry in enumerate(entries) if entry["areas"][ID["scarf"]] > 1500 and "joints" in entry["names"]
+        ]
         self._unmarked = [_unmarked(entry["example"], entry["areas"]) for entry in entries]
         self.areas = sum((entry["areas"] for entry in entries), np.zeros(256, int))
         self.has_groups = bool(self._whole.any())
@@ -67,6 +70,10 @@ class Corpus:
         """A random figure; with `whole`, a person in full whose joints are known."""
         weights = self._weights * (self._whole if whole else 1)
         return self[rng.choice(len(weights), p=weights / weights.sum())]
+
+    def draw_scarf_wearer(self, rng: np.random.Generator) -> Figure | None:
+        """A random figure with a scarf and joints."""
+        return self[rng.choice(self._scarves)] if self._scarves else None
 
     def draw_piece(self, name: str, rng: np.random.Generator) -> np.ndarray | None:
         """One of `PIECES` from a random photo that has it: RGB for cloth and scenery, and otherwise RGBA."""

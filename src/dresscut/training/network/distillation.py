@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -37,13 +38,17 @@ class Teacher(Protocol):
 
 
 class Anchor:
-    """The initial network, which keeps a few photos from undoing what their labels say nothing of."""
+    """A fixed network. The initial one keeps a few photos from undoing what their labels say nothing of."""
 
     def __init__(self, network: Network) -> None:
         self._network = copy.deepcopy(network).lower(PRECISION).requires_grad_(False)
 
     def answers(self, pack: Pack) -> list[Answer]:
         return [*map(Answer, self._network([stack.rgb for stack in pack]))]
+
+    def logits(self, picture: np.ndarray) -> np.ndarray:
+        """Its classes for one picture, to make labels with."""
+        return self._network([torch.tensor(picture[None], device=DEVICE)])[0].logits[0].cpu().numpy()
 
     def losses(self, student: Network, output: Output, answer: Answer, stack: Stack) -> dict[str, Tensor]:
         """Classes are compared without each pixel's true one (Lee and others, 2022), so they never oppose a label."""

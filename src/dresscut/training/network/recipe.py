@@ -27,7 +27,8 @@ from dresscut.training.network.loop import Length, Trainer
 from dresscut.training.network.model import LARGE, SMALL
 
 FIRST_SHARE = 0.15  # of a run with no initial network, for one that helps to label the other photos
-LARGE_SHARE = 0.3  # of a run on a GPU, for the large network that then teaches the small one
+# Of a run on a GPU, for the large network: before it helps to make labels, and before it teaches the small one.
+LABELLER_SHARE, LARGE_SHARE = 0.15, 0.25
 TUNING_PACE = 0.25
 FEW_PHOTOS = 1000  # with fewer, an initial network is only tuned
 DRAWS, TUNING_DRAWS = 40, 16  # how often each photo is drawn, on average, in a run of the default length
@@ -81,12 +82,17 @@ def train(
         if not labeller.exists():
             corpus = run("first", first := Learner(new_network(SMALL, None)), FIRST_SHARE)
             write_atomic(labeller, export.model_file(export.export(first.best, corpus), UNCALIBRATED, {}))
+    large = Learner(new_network(LARGE, initial)) if ON_GPU and len(examples) >= FEW_PHOTOS else None
     if weak:
-        making.make_labels(examples, initial or Network(labeller), store, report)
+        larger = None
+        if large and any(kind(example) == "labels" for example in training):
+            run("labeller", large, LABELLER_SHARE)
+            larger, left = Anchor(large.best).logits, left - LABELLER_SHARE
+        making.make_labels(examples, initial or Network(labeller), store, report, larger)
     learner = Learner(new_network(SMALL, initial), TUNING_PACE if tuning else 1)
     teacher: Teacher | None = Anchor(learner.network) if tuning else None
-    if ON_GPU and len(examples) >= FEW_PHOTOS:
-        run("large", large := Learner(new_network(LARGE, initial)), LARGE_SHARE)
+    if large:
+        run("large", large, LARGE_SHARE)
         teacher, left = Larger(large.best), left - LARGE_SHARE
     corpus = run("small", learner, left, teacher)
     model = finished_model(export.export(learner.best, corpus), examples, initial, store, report)

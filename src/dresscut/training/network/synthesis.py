@@ -123,6 +123,12 @@ def _dressed(figure: Figure, corpus: Corpus, rng: np.random.Generator) -> Figure
             figure = wardrobe.belted(figure, fabric(), rng)
         if rng.random() < 0.07:
             figure = wardrobe.in_tights(figure, rng)
+        elif rng.random() < 0.06:
+            figure = wardrobe.in_socks(figure, rng)
+        if rng.random() < 0.1:
+            figure = wardrobe.in_overalls(figure, fabric(), rng)
+        if rng.random() < 0.07 and (lender := corpus.draw_scarf_wearer(rng)):
+            figure = wardrobe.in_scarf(figure, lender, fabric(), rng)
         if rng.random() < 0.14:
             figure = wardrobe.other_skin(figure, rng)
     if rng.random() < 0.15:

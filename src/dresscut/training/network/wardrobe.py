@@ -139,6 +139,56 @@ def belted(figure: Figure, fabric: np.ndarray, rng: np.random.Generator) -> Figu
     return _paint(figure, [buckle], np.array([[(200, 185, rng.integers(100, 200))]], np.uint8), "belt")
 
 
+def in_scarf(figure: Figure, lender: Figure, fabric: np.ndarray, rng: np.random.Generator) -> Figure:
+    """Somebody else's scarf, in its own cloth or another."""
+    if figure.joints is None or lender.joints is None or figure.has("scarf").any() or "scarf" in figure.unmarked:
+        return figure
+    lender = _paint(lender, [lender.has("scarf")], fabric, "scarf") if rng.random() < 0.6 else lender
+    ours, theirs = (np.stack([joints[12], joints[[2, 3]].mean(0)]) for joints in (figure.joints, lender.joints))
+    if not np.isfinite([ours, theirs]).all() or (matrix := cv2.estimateAffinePartial2D(theirs, ours)[0]) is None:
+        return figure
+    scarf = cv2.warpAffine(
+        np.dstack([lender.rgb, lender.has("scarf") * np.uint8(255)]), matrix, figure.labels.shape[::-1]
+    )
+    alpha = scarf[..., 3] / np.float32(255) * ~(figure.has_part("face", "hand") | figure.has("glasses", "hat"))
+    if figure.silhouette[alpha > 0.5].sum() <= 0.85 * (alpha > 0.5).sum():
+        return figure
+    rgb = cv2.blendLinear(np.ascontiguousarray(scarf[..., :3]), figure.rgb, alpha, 1 - alpha)
+    labels = np.where(alpha > 0.5, np.uint8(ID["scarf"]), figure.labels)
+    return replace(figure, rgb=rgb, labels=labels, parts=figure.parts * (alpha <= 0.5))
+
+
+def in_overalls(figure: Figure, fabric: np.ndarray, rng: np.random.Generator) -> Figure:
+    """Pants that go on up a top, as a bib with straps."""
+    top, pants = figure.has("top"), figure.has("pants")
+    if figure.joints is None or min(top.sum(), pants.sum()) < 8000 or figure.has("outerwear", "scarf").any():
+        return figure
+    shoulders, hips = figure.joints[[8, 9]], figure.joints[[2, 3]]
+    middle, across, down = shoulders.mean(0), (shoulders[1] - shoulders[0]) / 2, hips.mean(0) - shoulders.mean(0)
+    half, high, strap = rng.uniform(0.5, 0.8), rng.uniform(0.15, 0.4), rng.uniform(0.08, 0.25)
+    side = np.array([(half - strap, high), (0.7 - strap, -0.2), (0.7, -0.2), (half, high), (half, 0.55), (1.1, 0.72)])
+    side = np.vstack([side, (1.3, 1.3)])
+    outline = np.vstack([side, side[::-1] * (-1, 1)]) @ np.stack([across, down]) + middle
+    bib = top & (cv2.fillPoly(np.zeros_like(figure.labels), [outline.astype(np.int32)], (1,)) > 0)
+    own = swatch(replace(figure, labels=figure.labels * pants))
+    return _paint(figure, [bib, pants], own if rng.random() < 0.7 else fabric, "jumpsuit")
+
+
+def in_socks(figure: Figure, rng: np.random.Generator) -> Figure:
+    """Bare ankles in socks, of any height up to the knee."""
+    legs = figure.has_part("leg", "foot")
+    if figure.joints is None or not legs.any() or not figure.has("shoes").any():
+        return figure
+    reach, socks = rng.uniform(0.05, 0.9 if rng.random() < 0.3 else 0.3), np.zeros_like(figure.labels)
+    for ankle, knee in (figure.joints[[0, 1]], figure.joints[[5, 4]]):
+        along = knee - ankle
+        corners = np.array([(reach, -0.3), (reach, 0.3), (-0.5, 0.5), (-0.5, -0.5)]) @ [along, along[::-1] * (1, -1)]
+        cv2.fillConvexPoly(socks, (ankle + corners).astype(np.int32), (1,))
+    dye = (rng.uniform(10, 40), rng.uniform(190, 240), rng.uniform(20, 220, 3))[rng.integers(3)] + np.zeros(3)
+    covered = figure.has("skin") & ~figure.has_part("arm", "hand") & (socks > 0)
+    return _paint(figure, [covered], dye.astype(np.uint8)[None, None], "legwear")
+
+
 def strapped(figure: Figure, rng: np.random.Generator) -> Figure:
     """Thin straps up from a dress or a top, over bare shoulders or as on a hanger. Made labels often lose real ones."""
     name = "dress" if figure.has("dress").any() else "top"
