@@ -65,6 +65,12 @@ def test_the_networks_cloth_gives_a_shoulder_its_shape():
     assert iou(filled(result)[hidden, 3] > 127, painted(DRESS).mask("dress")[hidden]) > 0.85
 
 
+def test_a_hand_that_the_network_half_takes_for_a_bare_waist_is_filled_where_the_joints_put_it():
+    result = with_cloth(painted(DRESS, *HEAD, ("skin", (108, 230, 140, 255)), ("skin", (170, 300, 200, 330))))
+    result.feature_maps[0].parts[BODY_PARTS.index("torso")] = 2
+    assert filled(result)[[242, 315], [124, 185], 3].tolist() == [255, 0]
+
+
 def test_the_networks_cloth_shows_what_a_thing_without_a_class_hides():
     plain = painted(DRESS, ("background", (80, 220, 140, 280), (0, 160, 0)), worn=False)
     result = with_cloth(plain)

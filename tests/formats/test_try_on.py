@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from painted_results import DRESS, HEAD, painted
 from PIL import Image
 from shop_scenes import PAINT, TAUGHT, figure, middle, read_figure, save, stand_in
 
@@ -152,3 +153,9 @@ def test_a_large_photos_repaint_mask_is_that_of_every_pixel(monkeypatch):
     monkeypatch.setattr("dresscut.formats.repaint._GRID", 400)
     mask = repaint_mask(result, "overall", 1)
     assert (mask != exact).sum() < 0.03 * exact.sum() and not mask[result.people[0].mask].any()
+
+
+def test_a_hand_in_front_of_the_belly_is_not_a_bare_waist():
+    result = painted(DRESS, *HEAD, ("skin", (135, 195, 180, 220)))
+    result.poses[0].joints[[6, 7]] = (135, 208), (70, 208)
+    assert set(np.unique(np.asarray(lip_map(result))[195:220, 135:180])) == {15}

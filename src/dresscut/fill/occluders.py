@@ -17,6 +17,7 @@ THINGS = ("hair", "bag", "hat", "glasses", "scarf", "accessory")
 
 _ARMS = np.array([part.endswith(("arm", "hand")) for part in BODY_PARTS])
 _RIM = 0.035  # of the root of a garment's area: half the width of a bag's rim
+_BY_JOINTS = 5  # added to an arm's logit where the joints put a forearm: a hand on the belly looks like a bare waist
 _HAND = 0.8  # how far the fingers may reach past the wrist, in forearms
 
 
@@ -79,7 +80,7 @@ def surroundings(scene: Scene, mask: np.ndarray, cells: int) -> Surroundings | N
     seen = closest_map(scene.feature_maps, tight) if scene.feature_maps else None
     if seen and seen.parts is not None and seen.cloth is not None:
         lead = seen.parts[_ARMS].max(axis=0) - seen.parts[~_ARMS].max(axis=0)
-        arms = skin & (regrid(lead, seen.box, box, visible.shape) > 0)
+        arms = skin & (regrid(lead, seen.box, box, visible.shape) + _BY_JOINTS * lower > 0)
         cloth, hair = regrid(seen.cloth, seen.box, box, visible.shape, -10), beside("hair")
         things |= _unnamed(wall, cloth, side * scale)
         if hair.any():

@@ -46,10 +46,10 @@ class Tuning:
     steps: int = 1
     prior: float = 1.0
     weight: float = 0.7
-    limit: float = 10.0
+    limit: float = 4.0
     noise: float = 30.0
     window: float = 0.032
-    length: float = 1.2
+    length: float = 2.4
     sigma: float = 2.0
 
     def fit(self, window: float, stride: int = 2) -> contour.Fit:

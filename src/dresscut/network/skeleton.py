@@ -9,6 +9,7 @@ from dresscut.names import BODY_PARTS, JOINTS, SIDES
 
 _GRID = 512  # the longer side at which parts are chosen
 _COVERED = 0.3  # how much further away a bone counts from skin that does not show its lower half, in torso lengths
+_FINGERS = 0.15  # how far they may spread past a hand's radius, in torso lengths
 _STRAY = 0.12  # a limb with less than this share of a patch of skin loses its pixels there
 _FAR, _CLOSE_CALL = 0.3, 0.04  # in torso lengths: from the nearest bone, and between it and another limb's
 
@@ -51,6 +52,10 @@ def nearest_parts(mask: np.ndarray, joints: np.ndarray, bare: bool) -> tuple[np.
             seen = (x >= 0) & (y >= 0) & (x < cells.shape[1]) & (y < cells.shape[0])
             seen[:4] &= not seen[4:].any()
             cost += _COVERED * (np.bincount(patches[y[seen], x[seen]], minlength=count) == 0)[patch]
+
+    if bare:  # an arm or a hand that lies before the belly shows the spine's bone, as a bare waist would
+        arms, hands = (costs[[bone.part.endswith(name) for bone in bones]].min(axis=0) for name in ("arm", "hand"))
+        costs[[bone.part == "torso" for bone in bones]] += _COVERED * ((arms < _CLOSE_CALL) | (hands < _FINGERS))
 
     # A patch of skin is seldom shared with a sliver of another limb.
     limbs = np.unique([b.part.replace("hand", "arm").replace("foot", "leg") for b in bones], return_inverse=True)[1]

@@ -17,6 +17,7 @@ Outline = Callable[[Sequence[tuple[Box, np.ndarray]]], list[np.ndarray]]
 """SAM's offers for some prompts."""
 
 FLOOR = 0.01  # added to the network's probabilities, so that SAM can outvote it
+RIM_SAY = 6  # what SAM's outline of a person counts beside the network's logits, where the two nearly agree
 SURE = 0.68  # the fused probability that a label needs
 # The classes that a pixel most likely has, when a teacher gives it one that the photo does not show.
 _KIN = {
@@ -70,6 +71,8 @@ def fused(probabilities: np.ndarray, boxes: Mapping[str, Box], outline: Outline)
         best, overlap = closest(offers, mask)
         if overlap > (0.45 if name in boxes else 0.65):
             logits[ID[name]] += (-2.5 if name == "background" else 3 if name in boxes else 2) * np.tanh(best / 3)
+        if name == "background" and overlap > 0.88:
+            logits[0] -= RIM_SAY * np.tanh(best / 2) * _rim(mask, best > 0)
     return softmax(logits, axis=0)
 
 
@@ -113,6 +116,12 @@ def inmost(mask: np.ndarray) -> np.ndarray:
     """The point (x, y) deepest inside a mask, as an array of one row."""
     depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     return np.array([np.unravel_index(depth.argmax(), depth.shape)[::-1]], float)
+
+
+def _rim(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The pixels near both outlines. A network leaves scraps there; further apart, SAM has lost or gained a thing."""
+    near = [cv2.morphologyEx(m.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((13, 13), np.uint8)) for m in (one, other)]
+    return np.minimum(*near)
 
 
 def _area(box: Box) -> int:
