@@ -42,7 +42,7 @@ REASONS = {
 }
 """The gravest first."""
 
-LEAST_QUALITY, LEAST_WEARER_QUALITY = 0.94, 0.97
+LEAST_QUALITY = 0.978  # of validation pictures below it, most had a scrap or a bite that a buyer would see
 LEAST_SIDE = 250  # pixels of a cut-out that has no canvas to fill
 
 _LEAST_SCORE, _LEAST_EXPECTED_SCORE = 0.6, 0.15
@@ -70,9 +70,9 @@ def review(
     alone = _major([garment for piece in pieces if not piece.worn for garment in piece.garments])
     worn = [garment for piece in pieces if piece.worn for garment in piece.garments]
     people = [result.people[index] for index in {garment.person for garment in worn} if index is not None]
-    wearers = [expected_iou(result.outline(wearer.ids)) for wearer in people]
+    qualities = [*(g.quality for g in alone), *(expected_iou(result.outline(wearer.ids)) for wearer in people)]
     holds = {
-        "outline": any(g.quality < LEAST_QUALITY for g in alone) or min(wearers, default=1) < LEAST_WEARER_QUALITY,
+        "outline": any(quality < LEAST_QUALITY for quality in qualities),
         "several-people": person is None and any(p.area > _RIVAL * result.people[0].area for p in result.people[1:]),
         "cut-off": any(_is_cut(result, garment) for garment in alone),
         "unsure-name": any(g.score < _LEAST_SCORE for g in alone if g.label != expect)
@@ -81,7 +81,7 @@ def review(
     found = {*amiss, *filter(holds.get, holds)}
     reasons = [reason for reason in REASONS if reason in found]
     areas = [*(garment.area for garment in alone), *(wearer.area for wearer in people)]
-    quality = np.average([*(garment.quality for garment in alone), *wearers], weights=areas) if areas else 1.0
+    quality = np.average(qualities, weights=areas) if areas else 1.0
     doubt = 1 - float(quality) ** 2 * math.prod(1 - REASONS[reason].gravity for reason in reasons)
     return Review(reasons, (bool(reasons) + doubt) / 2)
 
