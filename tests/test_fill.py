@@ -39,6 +39,12 @@ def test_a_neckline_a_cuff_and_an_arm_beside_the_garment_are_no_gaps():
     assert np.array_equal(filled(result), result.cutout("dress"))
 
 
+def test_fingers_that_hang_over_the_side_leave_no_dent():
+    result = painted(DRESS, *HEAD, ("skin", (220, 100, 242, 300)), ("skin", (214, 250, 230, 300)))
+    assert result.cutout("dress").getpixel((216, 275))[3] == 0
+    assert filled(result)[275, [214, 222], 3].tolist() == [255, 0]
+
+
 def test_a_gap_that_is_too_large_is_left():
     result = painted(DRESS, ("bag", (60, 150, 200, 330)))
     assert np.array_equal(filled(result), result.cutout("dress"))
@@ -69,6 +75,12 @@ def test_a_hand_that_the_network_half_takes_for_a_bare_waist_is_filled_where_the
     result = with_cloth(painted(DRESS, *HEAD, ("skin", (108, 230, 140, 255)), ("skin", (170, 300, 200, 330))))
     result.feature_maps[0].parts[BODY_PARTS.index("torso")] = 2
     assert filled(result)[[242, 315], [124, 185], 3].tolist() == [255, 0]
+
+
+def test_a_hidden_shoulder_is_no_higher_than_the_other():
+    result = with_cloth(painted(DRESS, ("hair", (80, 40, 140, 170))))
+    result.feature_maps[0].cloth[7:13, 13:18] = 6
+    assert filled(result)[[80, 110], 120, 3].tolist() == [0, 255]
 
 
 def test_the_networks_cloth_shows_what_a_thing_without_a_class_hides():

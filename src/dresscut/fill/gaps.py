@@ -11,11 +11,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from dresscut._image.shapes import closed, components, dilated, disc_depth
+from dresscut._image.shapes import closed, components, dilated, disc_depth, distance_to
 from dresscut.fill.occluders import Surroundings
 
 # Lengths are shares of the garment's size, which is the root of its visible area.
 _BRIDGE = 0.14  # half the width of the widest occluder across which two pieces are joined
+_DENT = 0.5  # the radius of the widest curve that counts as a dent
 _TANGENT = 0.14  # the length of outline from which its direction is read
 _BREAK = 0.03  # a shorter run of open outline does not part two hidden stretches
 _SHALLOW = 0.025  # a notch that is less deep is the edge's own roughness
@@ -52,6 +53,7 @@ def find_gaps(around: Surroundings) -> Gaps:
         for polygon in _pockets(ring[:, 0], near, things, size):
             cv2.fillConvexPoly(canvas, np.rint(16 * polygon).astype(np.int32), 1, shift=4)
     whole |= (canvas.view(bool) & unknown) | around.shoulders
+    whole |= (dents := _dents(whole, _with_slivers(around.forearms, visible, slack), size))
     for part, hole in components(~whole, margin=2, connectivity=4):  # such as a ring, or what shows between fingers
         if np.count_nonzero(hole) < (_PINHOLE * size) ** 2 and not visible[part][dilated(hole, 1.5) & ~hole].all():
             whole[part] |= hole
@@ -59,7 +61,7 @@ def find_gaps(around: Surroundings) -> Gaps:
     for part, gap in components(hidden & dilated(whole & ~visible, slack), margin=2):
         rim, depth = dilated(gap, 1.5) & ~gap, disc_depth(gap)
         contact = np.count_nonzero(rim & visible[part]) / np.count_nonzero(rim)
-        if contact > (0 if depth > _SHALLOW * size else _SLIVER):
+        if contact > (0 if depth > _SHALLOW * size or dents[part][gap].any() else _SLIVER):
             large = depth > _WIDEST * size or np.count_nonzero(gap) > _LARGEST * size**2
             gaps[int(large)][part] |= gap
     return gaps
@@ -78,6 +80,19 @@ def _bridges(visible: np.ndarray, unknown: np.ndarray, crossing: np.ndarray, siz
         if other < 0.3 * cloth and np.count_nonzero(rim) < _FILLET * cloth:
             bridges[part] |= bridge
     return bridges
+
+
+def _dents(whole: np.ndarray, hands: np.ndarray, size: float) -> np.ndarray:
+    """What a hand that hangs along the garment takes from its side. A waist is a wider curve, and stays."""
+    if not hands.any():
+        return hands
+    closing, dents = closed(whole, _DENT * size, exact=True) & ~whole, np.zeros_like(whole)
+    depth = distance_to(whole) / size
+    for part, dent in components(closing & (depth > 1.5 / size)):
+        # The corner under a sleeve is deeper, or longer.
+        if _SHALLOW / 3 < depth[part][dent].max() < 2 * _SHALLOW and max(dent.shape) < _DENT * size:
+            dents[part] |= dent & (hands[part][dent].mean() > 0.6)
+    return closing & dilated(dents, 4)
 
 
 def _pockets(ring: np.ndarray, hidden: np.ndarray, things: np.ndarray, size: float) -> Iterator[np.ndarray]:

@@ -9,13 +9,14 @@ import numpy as np
 
 from dresscut._image.feature_map import FeatureMap, closest_map
 from dresscut._image.resample import regrid
-from dresscut._image.shapes import components, dilated, distance_to, opened, sampled
+from dresscut._image.shapes import components, convex_hull, dilated, distance_to, opened, sampled
 from dresscut._util.boxes import Box, box_slices, grown, mask_box
 from dresscut.names import BODY_PARTS, CLOTHES, JOINTS, SIDES
 
 THINGS = ("hair", "bag", "hat", "glasses", "scarf", "accessory")
 
 _ARMS = np.array([part.endswith(("arm", "hand")) for part in BODY_PARTS])
+_SHOULDERS, _HIPS = ([JOINTS.index(f"{side}_{name}") for side in SIDES] for name in ("shoulder", "hip"))
 _RIM = 0.035  # of the root of a garment's area: half the width of a bag's rim
 _BY_JOINTS = 5  # added to an arm's logit where the joints put a forearm: a hand on the belly looks like a bare waist
 _HAND = 0.8  # how far the fingers may reach past the wrist, in forearms
@@ -75,7 +76,7 @@ def surroundings(scene: Scene, mask: np.ndarray, cells: int) -> Surroundings | N
         return np.array([kind in names for kind in scene.kinds]).take(ids) & ~visible
 
     rims, wall, skin = _rims(visible, beside("bag")), beside("background"), beside("skin")
-    upper, lower = _arm_zones([(joints - (x0, y0)) * scale for joints in scene.joints], visible.shape)
+    upper, lower = _arm_zones(people := [(joints - (x0, y0)) * scale for joints in scene.joints], visible.shape)
     things, arms, shoulders = beside(*THINGS) | rims, skin & (upper | lower), np.zeros_like(visible)
     seen = closest_map(scene.feature_maps, tight) if scene.feature_maps else None
     if seen and seen.parts is not None and seen.cloth is not None:
@@ -86,6 +87,7 @@ def surroundings(scene: Scene, mask: np.ndarray, cells: int) -> Surroundings | N
         if hair.any():
             cloth = cv2.GaussianBlur(cloth, (0, 0), side * scale / 80)
             shoulders = hair & (cloth > 0) & (distance_to(visible) < distance_to(beside(*CLOTHES)))
+            shoulders &= _with_mirror_image(visible, people)
     forearms, crossing = arms & (lower | ~upper), arms | beside("belt")
     return Surroundings(box, visible & ~rims, things, forearms, crossing, rims, wall, shoulders)
 
@@ -122,6 +124,18 @@ def _arm_zones(people: Sequence[np.ndarray], shape: tuple[int, ...]) -> tuple[np
             width = max(1, round(1.2 * np.linalg.norm(at["head_top"] - at["neck"])))
             cv2.polylines(zone, [np.rint([at["neck"], at["head_top"]]).astype(np.int32)], False, 0, width)
     return upper.view(bool), lower.view(bool)
+
+
+def _with_mirror_image(visible: np.ndarray, people: Sequence[np.ndarray]) -> np.ndarray:
+    """Where a hidden shoulder can be. The network's cloth rises too far into the hair; the other shoulder does not."""
+    room = convex_hull(visible)
+    for joints in people:
+        torso = np.vstack([joints[_SHOULDERS], joints[_HIPS].mean(axis=0)]).astype(np.float32)
+        x, y = np.nan_to_num(torso.mean(axis=0), nan=-1)
+        if 0 <= x < room.shape[1] and 0 <= y < len(room) and room[int(y), int(x)]:
+            mirror = cv2.getAffineTransform(torso, torso[[1, 0, 2]])
+            return room | cv2.warpAffine(visible.view(np.uint8), mirror, room.shape[::-1], flags=0).view(bool)
+    return room
 
 
 def _unnamed(wall: np.ndarray, cloth: np.ndarray, side: float) -> np.ndarray:

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from dresscut._image.shapes import components, dilated
+from dresscut._image.shapes import components, convex_hull, dilated
 from dresscut._util.boxes import Box, box_slices, grown, mask_box
 from dresscut.formats.cutouts import Cutout
 from dresscut.formats.layout import frame_cuts
@@ -42,13 +41,13 @@ REASONS = {
 }
 """The gravest first."""
 
-LEAST_QUALITY = 0.978  # of validation pictures below it, most had a scrap or a bite that a buyer would see
+LEAST_QUALITY = 0.982  # below it, half of the judged training pictures had a scrap or a bite; above, a fifth
 LEAST_SIDE = 250  # pixels of a cut-out that has no canvas to fill
 
 _LEAST_SCORE, _LEAST_EXPECTED_SCORE = 0.6, 0.15
 _MINOR = 0.1  # a piece or a garment below this share of the largest one's area does not decide the verdict
 _RIVAL = 0.3  # a person above this share of the first one's area may be the one that was meant
-_LOOSE, _GAP, _FILLED, _COVERED = 0.004, 0.006, 0.03, 0.08  # shares of the cut-out's area that show
+_LOOSE, _GAP, _FILLED, _COVERED = 0.004, 0.006, 0.01, 0.08  # shares of the cut-out's area that show
 _LOWER = {"skirt", "pants"}
 _HIPS = [JOINTS.index("right_hip"), JOINTS.index("left_hip")]
 _GRID = 500  # cells along the photo's longer side
@@ -120,9 +119,7 @@ def _shape_reasons(result: Segmentation, piece: Piece, rgba: np.ndarray, look: L
 
 def _is_covered(result: Segmentation, piece: Piece, solid: np.ndarray, step: int) -> bool:
     """Whether other clothes take much of its convex hull. Trousers and skirts lie below a garment, not on it."""
-    rings = cv2.findContours(solid.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    hull = cv2.fillConvexPoly(np.zeros(solid.shape, np.uint8), cv2.convexHull(np.vstack(rings)), 1).view(bool)
-    covering = select(result.region_map[::step, ::step], _upper_others(result, piece)) & hull & ~solid
+    covering = select(result.region_map[::step, ::step], _upper_others(result, piece)) & convex_hull(solid) & ~solid
     return bool(np.count_nonzero(covering) > _COVERED * np.count_nonzero(solid))
 
 

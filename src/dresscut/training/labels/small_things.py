@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-import cv2
 import numpy as np
 
+from dresscut._image.shapes import convex_hull
 from dresscut._util.boxes import Box, box_iou, box_slices, grown, mask_box, moved
 from dresscut.training.labels.fusion import firmness
 from dresscut.training.labels.store import ID
@@ -37,7 +37,7 @@ def mark_boxes(labels: np.ndarray, rgb: np.ndarray, boxes: Sequence[tuple[str, B
             offered = offers(rgb[box_slices(frame)], [(box, np.empty((0, 2)))], window.shape)[0]
             if good := [logits for logits in offered if _is_plausible(name, logits > 0, box, inside)]:
                 mask = (max(good, key=firmness) > 0) & inside
-                window[_hull(mask) if name == "glasses" else mask] = ID[name]
+                window[convex_hull(mask) if name == "glasses" else mask] = ID[name]  # with their clear lenses
 
 
 def _spans(mask: np.ndarray, box: Box) -> bool:
@@ -48,9 +48,3 @@ def _is_plausible(name: str, mask: np.ndarray, box: Box, inside: np.ndarray) -> 
     """A belt's box is tall when its ends hang down, and what fills such a box is the skirt."""
     skirt = name == "belt" and box[3] - box[1] > 0.6 * (box[2] - box[0]) and mask.sum() > 0.35 * inside.sum()
     return not skirt and (mask & inside).sum() > 0.85 * mask.sum() and _spans(mask & inside, box)
-
-
-def _hull(mask: np.ndarray) -> np.ndarray:
-    """Clear lenses belong to their frame."""
-    corners = cv2.convexHull(np.argwhere(mask)[:, ::-1].astype(np.int32))
-    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, (1,)) > 0
