@@ -41,6 +41,16 @@ def test_the_contour_moves_a_blurred_edge_onto_the_true_one(side):
     assert min(iou(after == n, truth == n) for n in (1, 2)) > 0.98
 
 
+@pytest.mark.parametrize(("cloth", "stays"), [((30, 50, 150), False), ((236, 236, 236), True)])
+def test_a_narrow_gap_shows_a_plain_wall_unless_the_cloth_has_nearly_its_colour(cloth, stays):
+    rgb, plane = dress_before(255, cloth)
+    rgb[200:300, 119:122], rgb[140:160, 100:140] = 255, 255
+    plane[66:100, 38:43] = 0.97
+    plane[44:56, 30:50] = 0.9999
+    dress = painted(rgb, {0: 1 - plane, 1: plane}) == 1
+    assert (dress[250, 120], dress[150, 120]) == (stays, True)
+
+
 def dress_before(behind, cloth=(30, 50, 150)):
     """A dress that fills the lower part of a picture, and the network's planes for it."""
     truth = np.zeros((400, 240), bool)

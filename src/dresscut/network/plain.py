@@ -1,14 +1,35 @@
-"""A lone product on a plain background, found by colour where the network does not know it."""
+"""What a plain background gives away by its colour: a product that the network does not know, and narrow gaps."""
 
 import cv2
 import numpy as np
 
 from dresscut._image.resample import resize
+from dresscut._image.shapes import opened
 from dresscut._util.numeric import sigmoid
 
 SIDE = 500
 PLAIN_SHARE = 0.9  # of the photo's rim, that must be one smooth wall
 TOLERANCE = 12  # grey levels by which the wall may differ from its fitted shading
+_SAME = 9  # grey levels within which a pixel is the wall's
+_SURE = 6.5  # the logit above which a pixel of the wall's colour is white cloth or a print
+_DARK = 100  # a darker wall has the colour of shadows and of hair
+
+
+def wall_gaps(rgb: np.ndarray, logits: np.ndarray) -> np.ndarray | None:
+    """Bool: where a plain, light wall shows, also between an arm and the body; None for any other background.
+
+    logits: of being the instance. The network's grid is too coarse for such gaps, but it is less sure of them.
+    """
+    wall = rgb[::8, ::8][logits[::8, ::8] < -2].astype(int)
+    if len(wall) < 20 or (colour := np.median(wall, axis=0)).max() < _DARK:
+        return None
+    if np.mean(np.abs(wall - colour).max(axis=1) <= _SAME) < PLAIN_SHARE:
+        return None
+    alike, pale = (cv2.inRange(rgb, colour - reach, colour + reach) > 0 for reach in (_SAME, 3 * _SAME))
+    pale = (alike & (logits > _SURE)) | opened(pale & ~alike & (logits > 2), 1.5)
+    pale |= opened(alike & (logits > 0), 6)  # so wide a gap would have been seen
+    beside_pale_cloth = cv2.blur(pale * np.float32(1), (max(rgb.shape[:2]) // 12 + 1,) * 2) > 0.01
+    return alike & ~beside_pale_cloth & (logits < _SURE)
 
 
 def product_probability(rgb: np.ndarray) -> np.ndarray | None:

@@ -18,6 +18,7 @@ import numpy as np
 from dresscut import contour
 from dresscut._image.resample import regrid, shrink
 from dresscut._util.boxes import Box, box_slices, grown, mask_box, moved
+from dresscut.network.plain import wall_gaps
 from dresscut.parallel import spread
 from dresscut.refiner.session import LIMIT, refine
 
@@ -154,7 +155,10 @@ def _redrawn(fields: Mapping[int, _Field], rgb: np.ndarray, box: Box, share: flo
             np.copyto(outline[part], values, where=before[part] - prior[part] < 1)  # there its edge is the outline
             np.maximum(garments[part], values, out=garments[part])
             redrawn[region] = _Field(_in_photo(reach, box, shape), values, True)
-    return redrawn | {OUTLINE: _Field(box, np.maximum(outline, garments), True)}
+    np.maximum(outline, garments, out=outline)
+    if (wall := wall_gaps(rgb, before)) is not None:
+        outline[wall] = -LIMIT
+    return redrawn | {OUTLINE: _Field(box, outline, True)}
 
 
 def _refined(rgb: np.ndarray, prior: np.ndarray, share: float) -> np.ndarray:
