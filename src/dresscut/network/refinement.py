@@ -19,7 +19,6 @@ from dresscut import contour
 from dresscut._image.resample import regrid, shrink
 from dresscut._util.boxes import Box, box_slices, grown, mask_box, moved
 from dresscut.network.plain import wall_gaps
-from dresscut.parallel import spread
 from dresscut.refiner.session import LIMIT, refine
 
 WORKING_SIDE = 1000
@@ -230,8 +229,7 @@ def _enlarge(
     halo = math.ceil(max(window / 2, 2 * zoom[0]))
     fit, once = tuning.fit(2 * halo, 2 if zoom[0] < 4 else 4), replace(tuning, steps=min(tuning.steps, 1))
     band = cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, np.ones((2 * _PLAY + 1,) * 2, np.uint8)) > 0
-
-    def settle(cells: Box) -> None:
+    for cells in _tiles(band, math.ceil(TILE / min(zoom[0], 6))):
         tile: Box = tuple(np.rint(cells * zoom).astype(int).tolist())
         around = grown(tile, halo, full.shape)
         near = np.unique(ids[box_slices(grown(cells, _PLAY, ids.shape))]).tolist()
@@ -239,8 +237,6 @@ def _enlarge(
         frame, fine = moved(around, left, top), np.full_like(full[box_slices(around)], near[-1] if alone else 0)
         _settle(fine, rgb[box_slices(frame)], frame, {n: fields[n] for n in ([OUTLINE] if alone else near)}, fit, once)
         full[box_slices(tile)] = fine[box_slices(moved(tile, -around[0], -around[1]))]
-
-    spread(settle, [*_tiles(band, math.ceil(TILE / min(zoom[0], 6)))])
     return full
 
 
