@@ -1,9 +1,7 @@
 """Finding the instances of a photo: each person, and each thing that nobody wears."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
 
 import cv2
 import numpy as np
@@ -22,11 +20,9 @@ CROP_TOKENS = 440
 UPRIGHT = 1.5  # added to the logit of a photo's not being turned: fewer are than in training
 SAME_INSTANCE = 4.0  # the squared distance between two instance embeddings at which one instance is as likely as two
 SMALLEST_SHARE = 0.08  # of the largest instance's area; anybody smaller is a passer-by
-HEAD_SEEN = 0.25  # the probability of a neck or a head's top at which an instance has a head of its own
-SEAM = 0.5  # the share of its height along which one half of a person joins the other
 UNCLAIMED = -3.0  # the claim that a pixel needs to be an instance's when no other instance claims it
 
-_NECK, _HEAD = JOINTS.index("neck"), JOINTS.index("head_top")
+_NECK = JOINTS.index("neck")
 _SHOES = CLASSES.index("shoes")
 
 
@@ -90,16 +86,7 @@ def _upright_instances(network: Network, rgb: np.ndarray, coarse: Prediction) ->
         prediction = predict_crop(network, rgb, box)
         if (_own(prediction).any()) and not any(_repeats(prediction, earlier) for earlier in predictions):
             predictions.append(prediction)
-    instances = [_share_out(prediction, predictions) for prediction in predictions]
-    while halves := next((pair for pair in permutations(instances, 2) if _is_half_of(*pair)), None):
-        whole_prediction = predict_crop(
-            network, rgb, union_box(photo_box(half.pixels, half.prediction) for half in halves)
-        )
-        first, second = sorted(predictions.index(half.prediction) for half in halves)
-        predictions[first] = whole_prediction
-        del predictions[second]
-        instances = [_share_out(prediction, predictions) for prediction in predictions]
-    return instances
+    return [_share_out(prediction, predictions) for prediction in predictions]
 
 
 def predict_crop(network: Network, rgb: np.ndarray, box: Box) -> Prediction:
@@ -170,30 +157,6 @@ def _repeats(prediction: Prediction, earlier: Prediction) -> bool:
     own = _own(prediction)
     claimed = regrid(_own(earlier).astype(np.float32), earlier.box, prediction.box, own.shape, 0)
     return bool(claimed[own].mean() > 0.7)
-
-
-def _is_half_of(half: Instance, person: Instance) -> bool:
-    """Whether an instance is part of a person whom the coarse pass took for two, as it may in a close portrait.
-
-    It then joins them along a long seam, and has either their head or none, with room for one in the photo.
-    """
-    if not (person.worn and _has_head(person) and half.pixels.any() and person.pixels.any()):
-        return False
-    if _has_head(half):
-        ours, theirs = pose(half).joints, pose(person).joints
-        if math.dist(ours[_NECK], theirs[_NECK]) > 0.5 * math.dist(theirs[_NECK], theirs[_HEAD]):
-            return False
-    elif photo_box(half.pixels, half.prediction)[1] == 0:
-        return False
-    beside = (
-        regrid(person.pixels.astype(np.float32), person.prediction.box, half.prediction.box, half.pixels.shape, 0) > 0.5
-    )
-    seam = cv2.dilate(beside.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool) & half.pixels
-    return bool(seam.any(axis=1).sum() > SEAM * half.pixels.any(axis=1).sum())
-
-
-def _has_head(instance: Instance) -> bool:
-    return bool(instance.heat[[_NECK, _HEAD]].max() > HEAD_SEEN)
 
 
 def _share_out(prediction: Prediction, predictions: list[Prediction]) -> Instance:
