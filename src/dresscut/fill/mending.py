@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from dresscut._image.histograms import bleeding
-from dresscut._image.resample import shrink_cutout
+from dresscut._image.resample import shrink
 from dresscut._image.shapes import dilated, sampled
 from dresscut._util.boxes import box_slices
 from dresscut.fill.gaps import Gaps, find_gaps
@@ -53,7 +53,7 @@ def _mend(rgba: np.ndarray, photo: Photo, mask: np.ndarray, around: Surroundings
         return
     part = box_slices(around.box)
     out, visible, rgb = rgba[part], sampled(mask[part].view(np.uint8), _LONGEST).view(bool), photo.rgb[part]
-    picture, size = shrink_cutout(out, _LONGEST), visible.shape[::-1]
+    picture, size = shrink(out, _LONGEST), visible.shape[::-1]
     step = max(1.0, round(max(mask.shape) / _PIXELS_PER_STEP) * len(visible) / len(out))
     zoom = len(visible) / len(gaps.small)
     cover = _antialiased(around.visible | gaps.small, size, max(zoom / step, 1))
@@ -66,8 +66,8 @@ def _mend(rgba: np.ndarray, photo: Photo, mask: np.ndarray, around: Surroundings
     ring = dilated(patch, _SHADE * max(size)) & cloth
     ring &= np.count_nonzero(ring) < 0.5 * np.count_nonzero(cloth)
     if cloth.any():
-        painted = np.dstack([paint(cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB), cloth & ~ring, patch | ring), cover])
-        painted = cv2.resize(painted, out.shape[1::-1])
+        painted = paint(cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB), cloth & ~ring, patch | ring)
+        painted = cv2.resize(cv2.merge([*cv2.split(painted), cover]), out.shape[1::-1])
         cv2.copyTo(painted, _enlarged(patch | rims, out.shape[1::-1]).view(np.uint8), out)
         out[_enlarged(rims & (cover == 0), out.shape[1::-1])] = 0
 
