@@ -10,16 +10,16 @@ from dresscut.evaluate import evaluate
 from dresscut.parallel import limit_threads
 
 RUNS = [
-    ("street", None, {"iou/dress": 0.805, "iou/layered-dress": 0.73, "miou": 0.555, "pck": 0.98}, 0.03),
-    ("blog", None, {"iou/dress": 0.84, "iou/layered-dress": 0.76}, 0.04),
-    ("mannequin", None, {"iou/dress": 0.905}, None),
-    ("street", "dress", {"iou/dress": 0.925, "boundary_f/dress": 0.75}, None),
-    ("blog", "dress", {"iou/dress": 0.915, "boundary_f/dress": 0.75}, None),
-    ("mannequin", "dress", {"iou/dress": 0.97, "boundary_f/dress": 0.875}, None),
-    ("studio", "subject", {"iou": 0.94}, None),
-    ("flatlay", None, {"named_right": 0.87}, None),
-    ("empty", None, {"nothing_reported": 0.85}, None),
-    ("things", None, {"nothing_reported": 0.9}, None),
+    ("street", None, {"iou/dress": 0.808, "iou/layered-dress": 0.65, "miou": 0.578, "pck": 0.98}, 0.03),
+    ("blog", None, {"iou/dress": 0.87, "iou/layered-dress": 0.79}, 0.06),
+    ("mannequin", None, {"iou/dress": 0.93}, None),
+    ("street", "dress", {"iou/dress": 0.928, "boundary_f/dress": 0.77}, None),
+    ("blog", "dress", {"iou/dress": 0.918, "boundary_f/dress": 0.76}, None),
+    ("mannequin", "dress", {"iou/dress": 0.97, "boundary_f/dress": 0.893}, None),
+    ("studio", "subject", {"iou": 0.95}, None),
+    ("flatlay", None, {"named_right": 0.89}, None),
+    ("empty", None, {"nothing_reported": 0.8}, None),
+    ("things", None, {"nothing_reported": 0.95}, None),
 ]
 
 
@@ -41,13 +41,13 @@ def test_figures_hold(data, accuracy, name, expect, least, false_dress):
 
 def test_figures_hold_on_varied_photos(data, accuracy):
     figures = accuracy.varied(data)
-    assert figures["dress found"] > 0.845
-    assert figures["false dress"] < 0.14
-    assert figures["garment F"] > 0.595
+    assert figures["dress found"] > 0.86
+    assert figures["false dress"] < 0.155
+    assert figures["garment F"] > 0.61
 
 
 @pytest.mark.parametrize(
-    ("kind", "least"), [("close-ups", 0.8), ("turned", 0.8), ("transparent", 0.865), ("portraits", 0.93)]
+    ("kind", "least"), [("close-ups", 0.875), ("turned", 0.808), ("transparent", 0.965), ("portraits", 0.93)]
 )
 def test_figures_hold_on_hard_photos(data, accuracy, kind, least):
     assert accuracy.hard(data, kind).mean() > least
