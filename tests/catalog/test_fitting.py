@@ -66,9 +66,9 @@ def test_a_few_photos_leave_a_head_as_it_was(head, labelled, tmp_path):
     assert head.fit(read_examples(labelled), None, tmp_path, lines.append) is None and "too few" in lines[-1]
 
 
-def test_a_listed_garments_labels_go_only_with_its_own_photo(data, tmp_path):
+def test_a_listed_garments_labels_go_only_with_its_own_photo(data, astronaut):
     (listed, *_) = labels.labelled(read_examples(data / "flatlay/train")[:20])
-    namesake = Example(listed.id, save(tmp_path / "other.png", draw(dress=RED)))
+    namesake = Example(listed.id, astronaut)
     assert labels.labelled([namesake]) == {}
     own = replace(namesake, attributes={"colour": "red", "role": "query", "length": "floor"})
     (seen,) = observations.observe(labels.labelled([own]), None, print)

@@ -60,6 +60,11 @@ def test_a_blank_photo_gives_nothing(size, colour, expect):
     assert (result.garments, result.people, result.labels.shape) == ([], [], size[::-1])
 
 
+@pytest.mark.parametrize("level", [2, 5, 12])
+def test_a_frame_of_dark_noise_gives_nothing(level):
+    assert not dresscut.segment(np.random.default_rng(0).poisson(level, (600, 400, 3)).astype(np.uint8)).garments
+
+
 @pytest.mark.parametrize("expect", GARMENTS)
 def test_the_expected_class_is_always_named(astronaut, expect):
     assert dresscut.segment(astronaut, expect=expect).mask(expect).any()

@@ -136,7 +136,7 @@ def test_training_starts_from_the_answers_of_the_initial_file(corpus):
     stored = load_network().predict(picture := resize(corpus[0].rgb, (224, 224)), (0, 0, 224, 224), 196)
     with torch.no_grad():
         logits = network([torch.from_numpy(picture[None])])[0].logits[0].numpy()
-    assert np.mean(logits.argmax(axis=0) == stored.logits.argmax(axis=0)) > 0.95
+    assert np.abs(logits - stored.logits).mean() < 0.05 * stored.logits.std()  # the file's are quantised
 
 
 def test_a_resumed_run_is_the_same_run(corpus, tmp_path, small_batches, monkeypatch):

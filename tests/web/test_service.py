@@ -356,8 +356,8 @@ def test_an_idle_service_frees_what_has_expired(serve, monkeypatch):
     assert photos[0]() is None
 
 
-def test_the_command_serves_the_real_network_on_loopback(tmp_path):
-    photo = draw(dress=RED)
+def test_the_command_serves_the_real_network_on_loopback(astronaut, tmp_path):
+    photo = np.asarray(Image.open(astronaut))
     dresscut.Catalog(tmp_path / "shop.db").add(photo, "red", expect="dress")
     command = [sys.executable, "-m", "dresscut", "serve", "--port", "0", "--catalog", tmp_path / "shop.db"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:

@@ -6,7 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from dresscut._image.resample import regrid
+from dresscut._image.resample import regrid, shrink
+from dresscut._image.shapes import sampled
 from dresscut._util.boxes import Box, mask_box, union_box
 from dresscut._util.numeric import sigmoid
 from dresscut.names import CLASSES, JOINTS
@@ -22,6 +23,8 @@ SAME_INSTANCE = 4.0  # the squared distance between two instance embeddings at w
 SMALLEST_SHARE = 0.08  # of the largest instance's area; anybody smaller is a passer-by
 UNCLAIMED = -3.0  # the claim that a pixel needs to be an instance's when no other instance claims it
 
+_GROWTHS = (1 / 7, 1 / 2, 1, 0)  # of a box's longer side, after each crop that cuts its instance
+_BLANK = 6  # grey levels within which a picture, once its noise is averaged away, shows nothing
 _NECK = JOINTS.index("neck")
 _SHOES = CLASSES.index("shoes")
 
@@ -53,6 +56,8 @@ class Instance:
 def find_instances(network: Network, rgb: np.ndarray) -> tuple[list[Instance], Prediction]:
     """A crop prediction at each instance, largest first, and the coarse pass at the whole photo."""
     coarse = _coarse_pass(network, rgb)
+    if np.ptp(shrink(sampled(rgb, 512), 64), axis=(0, 1)).max() < _BLANK:  # the network takes a black one for cloth
+        return [], coarse
     if not (quarters := quarters_turned(coarse)):
         return _upright_instances(network, rgb, coarse), coarse
     upright = np.ascontiguousarray(np.rot90(rgb, -quarters))
@@ -90,17 +95,18 @@ def _upright_instances(network: Network, rgb: np.ndarray, coarse: Prediction) ->
 
 
 def predict_crop(network: Network, rgb: np.ndarray, box: Box) -> Prediction:
-    """Predict on the instance in a box, and once more if it turns out to reach past the frame."""
+    """Predict on the instance in a box, and again with a wider frame while it turns out to reach past that."""
     height, width = rgb.shape[:2]
-    frame = crop_box(box, width, height)
-    prediction = network.predict(rgb, frame, CROP_TOKENS)
-    own = _own(prediction)
-    sides = np.array([own[:, 0].sum(), own[0].sum(), own[:, -1].sum(), own[-1].sum()])
-    cut = (sides > 0.03 * max(own.shape)) & (np.array(frame) != (0, 0, width, height))
-    if not cut.any():
-        return prediction
-    x0, y0, x1, y1 = (np.array(box) + cut * (-1, -1, 1, 1) * max(box[2] - box[0], box[3] - box[1]) // 7).tolist()
-    return network.predict(rgb, crop_box((x0, y0, x1, y1), width, height), CROP_TOKENS)
+    for growth in _GROWTHS:
+        prediction = network.predict(rgb, frame := crop_box(box, width, height), CROP_TOKENS)
+        own = _own(prediction)
+        sides = np.array([own[:, 0].sum(), own[0].sum(), own[:, -1].sum(), own[-1].sum()])
+        cut = (sides > 0.03 * max(own.shape)) & (np.array(frame) != (0, 0, width, height))
+        if not cut.any():
+            break
+        step = int(growth * max(box[2] - box[0], box[3] - box[1]))
+        box = tuple((np.array(box) + cut * (-1, -1, 1, 1) * step).tolist())
+    return prediction
 
 
 def instance_boxes(prediction: Prediction) -> list[Box]:

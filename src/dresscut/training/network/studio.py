@@ -50,7 +50,8 @@ def relit(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def placeholder(rng: np.random.Generator) -> np.ndarray:
     """What a shop shows in place of a photo: an icon and some words on a plain ground."""
     height, width = rng.integers(300, 600, 2).tolist()
-    ground = np.full(3, rng.uniform(200, 270)) if rng.random() < 0.75 else rng.uniform(0, 255, 3)
+    grey = rng.uniform(200, 270) if rng.random() < 0.8 else rng.uniform(-10, 25)
+    ground = np.full(3, grey) if rng.random() < 0.75 else rng.uniform(0, 255, 3)
     rgb = np.full((height, width, 3), ground.clip(0, 255), np.uint8)
     ink = ((ground - rng.uniform(35, 200) + rng.normal(0, 30, 3) * (rng.random() < 0.3)) % 256).tolist()
     centre, reach = np.array([width / 2, height * rng.uniform(0.35, 0.5)]), rng.uniform(0.1, 0.4) * min(width, height)

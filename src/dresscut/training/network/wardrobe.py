@@ -143,10 +143,10 @@ def in_scarf(figure: Figure, lender: Figure, fabric: np.ndarray, rng: np.random.
     """Somebody else's scarf, in its own cloth or another."""
     if figure.joints is None or lender.joints is None or figure.has("scarf").any() or "scarf" in figure.unmarked:
         return figure
-    lender = _paint(lender, [lender.has("scarf")], fabric, "scarf") if rng.random() < 0.6 else lender
     ours, theirs = (np.stack([joints[12], joints[[2, 3]].mean(0)]) for joints in (figure.joints, lender.joints))
     if not np.isfinite([ours, theirs]).all() or (matrix := cv2.estimateAffinePartial2D(theirs, ours)[0]) is None:
         return figure
+    lender = _paint(lender, [lender.has("scarf")], fabric, "scarf") if rng.random() < 0.6 else lender
     scarf = cv2.warpAffine(
         np.dstack([lender.rgb, lender.has("scarf") * np.uint8(255)]), matrix, figure.labels.shape[::-1]
     )
