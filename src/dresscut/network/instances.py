@@ -23,7 +23,8 @@ SAME_INSTANCE = 4.0  # the squared distance between two instance embeddings at w
 SMALLEST_SHARE = 0.08  # of the largest instance's area; anybody smaller is a passer-by
 UNCLAIMED = -3.0  # the claim that a pixel needs to be an instance's when no other instance claims it
 
-_GROWTHS = (1 / 7, 1 / 2, 1, 0)  # of a box's longer side, after each crop that cuts its instance
+# Of a box's longer side, after each crop that cuts its instance. A larger step would take in a neighbour.
+_GROWTHS = (1 / 7, 1 / 4, 1 / 4, 1 / 4, 0)
 _BLANK = 6  # grey levels within which a picture, once its noise is averaged away, shows nothing
 _NECK = JOINTS.index("neck")
 _SHOES = CLASSES.index("shoes")
