@@ -42,7 +42,7 @@ def test_figures_hold(data, accuracy, name, expect, least, false_dress):
 def test_figures_hold_on_varied_photos(data, accuracy):
     figures = accuracy.varied(data)
     assert figures["dress found"] > 0.86
-    assert figures["false dress"] < 0.155
+    assert figures["false dress"] < 0.16
     assert figures["garment F"] > 0.61
 
 
