@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from dresscut._image.resample import rescale
+from dresscut._image.shapes import convex_hull
 from dresscut.dataset import Example
 from dresscut.errors import DresscutError
 from dresscut.names import MIRRORED_JOINTS
@@ -73,11 +73,10 @@ def move_to_edges(joints: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
     centres = skeleton.parts_from_joints(joints)
     height = body_height(joints)
     hips = max(0, round(centres[both_sides(HIP), 1].mean()))
-    rows, columns = np.nonzero(mask[hips:])
+    rows = np.nonzero(mask[hips:])[0]
     if rows.size < 0.004 * height**2 or rows.min() > 0.05 * height:
         return None
-    hull = np.zeros(mask[hips:].shape, np.uint8)
-    cv2.fillConvexPoly(hull, cv2.convexHull(np.stack([columns, rows], axis=1).astype(np.int32)), 1)
+    hull = convex_hull(mask[hips:])
     widths = hull.sum(axis=1)
     top = min(rows.min() + round(0.015 * height), rows.max())
     hem = np.flatnonzero(widths >= 0.6 * widths.max()).max()  # a hem curves, so its lowest point is not its corner
